@@ -1,0 +1,22 @@
+"""The `rtqa` command. Modules import the heavy libraries inside their commands, to start fast."""
+
+import sys
+
+import typer
+
+from rtqa.errors import InputError
+
+app = typer.Typer(
+    help="Radiotherapy commissioning and QA.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        print(f"rtqa: {error}", file=sys.stderr)
+        sys.exit(2)

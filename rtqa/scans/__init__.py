@@ -1,0 +1,1 @@
+"""Water-tank scans: formats, parameters, prediction and checks."""
