@@ -16,6 +16,14 @@ Radiation = Literal["photon", "electron"]
 Source = Literal["tank", "array", "calculated", "predicted"]
 
 SAD_MM = 1000.0
+ATTRIBUTE_WORDS = {
+    "axis": "scan direction",
+    "energy_mv": "energy",
+    "fff": "filter (flattened or FFF)",
+    "field_mm": "field size",
+    "ssd_mm": "SSD",
+    "depth_mm": "depth",
+}
 
 
 @dataclass(frozen=True, order=True)
@@ -89,6 +97,10 @@ class Scan:
         if self.axis != "depth":
             needed.append("depth_mm")
         return tuple(name for name in needed if getattr(self, name) is None)
+
+    @property
+    def missing_in_words(self) -> str:
+        return ", ".join(ATTRIBUTE_WORDS[name] for name in self.missing)
 
     @property
     def label(self) -> str:

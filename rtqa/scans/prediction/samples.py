@@ -1,0 +1,135 @@
+"""A measured curve as observations of the model's surfaces."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rtqa.arrays import Floats
+from rtqa.errors import InputError
+from rtqa.scans.curves import Curve, process
+from rtqa.scans.prediction import surfaces
+from rtqa.scans.prediction.setups import MAX_DEPTH_MM, Setup
+from rtqa.scans.scan import Scan
+from rtqa.scans.smoothing import without_spikes
+
+_BIN = 0.1  # in the stretched coordinates: under 0.5 mm where curves are steep
+_POINT_NOISE = 0.002
+_SCALAR_NOISE = {"edge_offset": 0.12, "edge_blur": 0.03}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Observation:
+    """`values` ≈ `design` @ coefficients, at binned positions."""
+
+    name: surfaces.Name
+    position_mm: Floats
+    design: Floats
+    values: Floats
+    variance: Floats
+
+    @cached_property
+    def own_design(self) -> Floats:
+        return self.design[:, surfaces.own_columns(self.name)]
+
+    @cached_property
+    def precision(self) -> Floats:
+        """Allows for noise, the curve's own smooth error and its free normalisation."""
+        own = surfaces.own_columns(self.name)
+        smooth = surfaces.prior(self.name, "curve")[np.ix_(own, own)]
+        covariance = np.diag(self.variance) + self.own_design @ smooth @ self.own_design.T
+        return np.linalg.inv(covariance + (self.values.size > 1)).astype(float)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Sample:
+    curve: Curve
+    setup: Setup
+    observations: dict[surfaces.Name, Observation]
+
+    @property
+    def shape(self) -> Observation:
+        return self.observations["depth_dose" if self.setup.kind == "pdd" else "profile"]
+
+
+def sample_of(scan: Scan) -> Sample:
+    """InputError says why the model cannot describe the scan."""
+    setup, curve = Setup.of(scan), process(scan)
+    found = _depth_dose(curve, setup) if setup.kind == "pdd" else _profile(curve, setup)
+    return Sample(curve=curve, setup=setup, observations={each.name: each for each in found})
+
+
+def usable_samples(scans: "list[Scan] | tuple[Scan, ...]") -> list[Sample]:
+    """Samples of those scans that the model can describe."""
+    samples = []
+    for scan in scans:
+        try:
+            samples.append(sample_of(scan))
+        except InputError:
+            continue
+    return samples
+
+
+def _binned(coordinate: Floats, *columns: Floats) -> list[Floats]:
+    """Points per bin, then the mean of each column in each bin."""
+    _, index, count = np.unique(coordinate // _BIN, return_inverse=True, return_counts=True)
+    return [count.astype(float), *(np.bincount(index, column) / count for column in columns)]
+
+
+def _depth_dose(curve: Curve, setup: Setup) -> list[Observation]:
+    depth_mm, dose = curve.position_mm, without_spikes(*curve.points)
+    inside = (depth_mm >= 0) & (depth_mm <= MAX_DEPTH_MM) & (dose > 1)
+    if inside.sum() < 5:
+        raise InputError("Too little of this depth dose lies in the water.")
+    depth_mm, dose = depth_mm[inside], dose[inside]
+    count, depth_mm, log_dose = _binned(surfaces.depth_coordinate(depth_mm), depth_mm, np.log(dose))
+    basis, terms, known = surfaces.depth_dose_terms(depth_mm, setup.square_mm, setup.ssd_mm)
+    noise = _POINT_NOISE + 0.01 * np.exp(-depth_mm / 4)
+    return [
+        Observation(
+            name="depth_dose",
+            position_mm=depth_mm,
+            design=(terms[:, :, None] * basis[:, None, :]).reshape(depth_mm.size, -1),
+            values=log_dose - known,
+            variance=noise**2 / np.minimum(count, 8),
+        )
+    ]
+
+
+def _profile(curve: Curve, setup: Setup) -> list[Observation]:
+    edges = curve.edges
+    if edges is None:
+        raise InputError("This profile does not cross both edges of the field.")
+    distance_mm = np.abs(curve.position_mm)
+    dose = np.maximum(without_spikes(*curve.points), 0) / 100
+    past_mm = distance_mm - edges.half_width_mm
+    count, distance_mm, log_dose = _binned(
+        surfaces.edge_coordinate(past_mm) + past_mm / 100,
+        distance_mm,
+        np.log(dose + surfaces.PEDESTAL),
+    )
+    bases, mixing = surfaces.profile_bases(setup, distance_mm, edges)
+    past_mm = distance_mm - edges.half_width_mm
+    noise = _POINT_NOISE + np.interp(past_mm, [-10, 0, 10], [0, 0.01, 0.004])
+    shape = Observation(
+        name="profile",
+        position_mm=distance_mm,
+        design=bases @ mixing,
+        values=log_dose,
+        variance=noise**2 / np.minimum(count, 8),
+    )
+    scalars: dict[surfaces.Name, float] = {
+        "edge_offset": edges.half_width_mm / setup.magnification - setup.side_mm / 2,
+        "edge_blur": np.log(edges.blur_mm / surfaces.STANDARD_BLUR_MM),
+    }
+    terms = surfaces.setup_terms(setup)[None]
+    return [shape] + [
+        Observation(
+            name=name,
+            position_mm=np.zeros(1),
+            design=terms,
+            values=np.array([value]),
+            variance=np.array([_SCALAR_NOISE[name] ** 2]),
+        )
+        for name, value in scalars.items()
+    ]

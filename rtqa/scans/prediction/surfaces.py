@@ -1,0 +1,181 @@
+"""What the default model is made of: four smooth surfaces over position, field size and depth.
+
+Each is linear in its coefficients. A prior covariance per level of the data (all beams, one
+energy, one machine, one day's scans, one curve) says how much, and how smoothly, each level varies.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from rtqa.arrays import Floats
+from rtqa.scans.curves import Edges
+from rtqa.scans.prediction.setups import MAX_DEPTH_MM, Setup
+from rtqa.scans.scan import SAD_MM
+
+Name = Literal["depth_dose", "profile", "edge_offset", "edge_blur"]
+Level = Literal["beams", "energy", "machine", "session", "curve"]
+NAMES: tuple[Name, ...] = ("depth_dose", "profile", "edge_offset", "edge_blur")
+
+PEDESTAL = 0.1  # added before the logarithm, so that leakage in the tails acts as an addition
+STANDARD_BLUR_MM = 6.5
+_ATTENUATION_PER_MM = 0.003  # taken out beforehand, so that little slope is left to extrapolate
+_SCATTER_EXPONENT = 0.09  # dose at 10 cm depth grows about as the field side to this power
+
+
+@dataclass(frozen=True)
+class _Spline:
+    """Cubic B-splines on even knots; constant beyond the ends."""
+
+    low: float
+    high: float
+    count: int
+
+    @property
+    def centres(self) -> Floats:
+        return self.low + (np.arange(self.count) - 1) * (self.high - self.low) / (self.count - 3)
+
+    def __call__(self, values: Floats) -> Floats:
+        place = np.clip((values - self.low) / (self.high - self.low), 0, 1 - 1e-12)
+        knot, u = np.divmod(place * (self.count - 3), 1)
+        pieces = [(1 - u) ** 3, (3 * u - 6) * u * u + 4, ((3 - 3 * u) * u + 3) * u + 1, u**3]
+        basis = np.zeros((values.size, self.count))
+        columns = knot.astype(int)[:, None] + np.arange(4)
+        basis[np.arange(values.size)[:, None], columns] = np.stack(pieces, axis=1) / 6
+        return basis
+
+
+def depth_coordinate(depth_mm: Floats) -> Floats:
+    """Stretches the build-up region, where a depth dose changes fastest."""
+    return np.log1p(np.maximum(depth_mm, 0) / 3) + depth_mm / 120
+
+
+def edge_coordinate(past_edge_mm: Floats) -> Floats:
+    """Stretches the penumbra."""
+    return np.arcsinh(past_edge_mm / 4)
+
+
+_DEPTH = _Spline(0.0, float(depth_coordinate(np.array(MAX_DEPTH_MM))), 24)
+_EDGE = _Spline(-4.9, 4.4, 30)
+_OFF_AXIS = _Spline(0.0, 210.0, 17)
+_DEPTH_TERMS = 4
+# Powers of (field size, depth) that the edge shape may vary with, then its blur.
+_POWERS = np.array([(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2), (3, 0), (2, 1), (1, 2)])
+_OFF_AXIS_TERMS = [0, 2, 5]  # those of _POWERS in depth alone
+
+
+def _field_coordinate(side_mm: Floats | float) -> Floats:
+    return np.log(np.divide(side_mm, 110)) / 1.35
+
+
+def depth_dose_terms(
+    depth_mm: Floats, square_mm: Floats | float, ssd_mm: Floats | float
+) -> tuple[Floats, Floats, Floats]:
+    """(depth basis, field terms, known part) of log dose. Field sizes and SSDs broadcast.
+
+    Another SSD changes the inverse square and the field size at each depth, and nothing else.
+    """
+    distance_mm = ssd_mm + depth_mm
+    as_at_ssd100_mm = square_mm * distance_mm / (SAD_MM + depth_mm)
+    known = (
+        _SCATTER_EXPONENT * np.log(as_at_ssd100_mm)
+        - 2 * np.log(distance_mm / SAD_MM)
+        - _ATTENUATION_PER_MM * depth_mm
+    )
+    terms = legvander(_field_coordinate(as_at_ssd100_mm), _DEPTH_TERMS - 1)
+    return _DEPTH(depth_coordinate(depth_mm)), terms, known
+
+
+def setup_terms(setup: Setup) -> Floats:
+    """The polynomial in field size and depth that profiles vary with."""
+    field = _field_coordinate(setup.square_mm * setup.magnification)
+    depth = (np.sqrt(setup.depth_mm / 100) - 1) / 0.75
+    values = legvander(np.array([field, depth]), 3)
+    return values[0, _POWERS[:, 0]] * values[1, _POWERS[:, 1]]
+
+
+def past_edge_mm(position_mm: Floats, edges: Edges) -> Floats:
+    """Distance outside the field edge, with the penumbra scaled to a standard blur."""
+    past_mm = np.abs(position_mm) - edges.half_width_mm
+    return past_mm + (STANDARD_BLUR_MM / edges.blur_mm - 1) * 5 * np.tanh(past_mm / 5)
+
+
+def profile_bases(setup: Setup, position_mm: Floats, edges: Edges) -> tuple[Floats, Floats]:
+    """(bases in distance from the edge and from the axis, how each coefficient weighs them).
+
+    The second is a matrix from the surface's coefficients to this set-up's.
+    """
+    off_axis_mm = np.minimum(np.abs(position_mm), edges.half_width_mm) / setup.magnification
+    bases = [_EDGE(edge_coordinate(past_edge_mm(position_mm, edges))), _OFF_AXIS(off_axis_mm)]
+    terms = setup_terms(setup)
+    blur = np.clip(np.log(edges.blur_mm / STANDARD_BLUR_MM) / 0.5, -1.5, 1.5)
+    weights = np.concatenate(
+        [
+            np.repeat([*terms, blur], _EDGE.count),
+            np.repeat(terms[_OFF_AXIS_TERMS], _OFF_AXIS.count),
+        ]
+    )
+    mixing = np.zeros((_EDGE.count + _OFF_AXIS.count, weights.size))
+    mixing[_PROFILE_ROWS, np.arange(weights.size)] = weights
+    return np.hstack(bases), mixing
+
+
+_PROFILE_ROWS = np.concatenate(
+    [
+        np.tile(np.arange(_EDGE.count), len(_POWERS) + 1),
+        np.tile(_EDGE.count + np.arange(_OFF_AXIS.count), len(_OFF_AXIS_TERMS)),
+    ]
+)
+
+
+def own_columns(name: Name) -> np.ndarray:
+    """The coefficients that hold for every field and depth: those that one scan can tell."""
+    if name == "profile":
+        off_axis = (len(_POWERS) + 1) * _EDGE.count + np.arange(_OFF_AXIS.count)
+        return np.concatenate([np.arange(_EDGE.count), off_axis])
+    return np.arange(_DEPTH.count if name == "depth_dose" else 1)
+
+
+def _smooth(centres: Floats, size: Floats | float, length: float) -> Floats:
+    """Matérn 5/2 covariance."""
+    r = np.sqrt(5) * np.abs(centres[:, None] - centres) / length
+    size = np.broadcast_to(size, centres.shape)
+    return np.outer(size, size) * (1 + r + r * r / 3) * np.exp(-r)
+
+
+@cache
+def prior(name: Name, level: Level) -> Floats:
+    """Covariance of a surface's coefficients at one level. Doses are in natural logarithms."""
+    # Size of the part common to all set-ups, and of its first-order change with the set-up.
+    common, varying = {
+        "beams": (100.0, 30.0),
+        "energy": (5.0, 1.0),
+        "machine": (1.0, 0.25),
+        "session": (0.5, 0.15),
+        "curve": (0.25, 0.0),
+    }[level]
+
+    def by_order(orders: Floats | np.ndarray) -> Floats:
+        return np.diag(np.where(orders == 0, common, varying * 0.4 ** (orders - 1.0)) ** 2)
+
+    orders = _POWERS.sum(axis=1)
+    if name == "edge_offset":
+        return by_order(orders) * 0.5**2 * (1.0 if common <= 1 else 0.3 / common**2)
+    if name == "edge_blur":
+        return by_order(orders) * 0.08**2
+    if name == "depth_dose":
+        w = _DEPTH.centres
+        build_up = _smooth(w, 0.04 * np.exp(-((np.maximum(w, 0) / 1.4) ** 2)), 1.0)
+        beyond = _smooth(w, 0.01, 7.0) + _smooth(w, 0.0005, 1.0)
+        return np.kron(by_order(np.arange(_DEPTH_TERMS)), build_up + beyond)
+    t, u = _EDGE.centres, _OFF_AXIS.centres
+    size = np.interp(t, [-3, -1.5, 0, 1, 5], [0.0005, 0.004, 0.015, 0.03, 0.03])
+    edge = _smooth(t, size, 1.5)
+    off_axis = _smooth(u, 0.003, 70.0) + np.outer(u, u) * (0.004 / 100) ** 2
+    edge_part = np.kron(by_order(np.append(orders, 1)), edge)
+    off_axis_part = np.kron(by_order(orders[_OFF_AXIS_TERMS]), off_axis)
+    gap = np.zeros((len(edge_part), len(off_axis_part)))
+    return np.block([[edge_part, gap], [gap.T, off_axis_part]])
