@@ -1,0 +1,86 @@
+"""IBA's text exports: myQA Accept CSV and OmniPro-Accept 6 and 7.
+
+All three give labelled lines, then rows of inline, crossline, depth and dose.
+"""
+
+import re
+from functools import partial
+
+from rtqa.errors import InputError
+from rtqa.scans.formats.blocks import marker
+from rtqa.scans.formats.curve import Curves, Setup, scan_from_track
+from rtqa.scans.formats.header import Header, mm_per_unit
+from rtqa.scans.formats.labels import setup_from_labels
+from rtqa.scans.formats.numbers import CUT_SHORT, number_rows, numbers_in
+from rtqa.scans.scan import Scan
+
+SIGNATURE = marker(r"Points ?\[")
+_DATE_LINE = r"\d+[-/.]\d+[-/.]\d+ \d+:\d+"
+_CURVE = re.compile(
+    r"""(?P<unit>.*)
+    (?P<titles>(?:\n[ \t;,"]*(?=\n))*\n[ \t;,"]*(?:inline|crossline).*)?
+    (?P<rows>(?:\n(?!"?\d+[-/.]\d+[-/.]\d+[ ]\d+:)[ \t;,"]*(?:[-+.\d].*|(?=\n)))*)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def name_of(text: str) -> str:
+    if re.search(r"Beam Description|CurveType", text[:2000], re.IGNORECASE):
+        return "OmniPro 6 text"
+    return "IBA CSV" if re.search(r"""\nEnergy:"?[;,]""", text, re.IGNORECASE) else "OmniPro 7 text"
+
+
+def curves(text: str, name: str) -> Curves:
+    heading, *blocks = SIGNATURE.split(text)
+    for block in blocks:
+        curve = _CURVE.match(block)
+        assert curve  # every part of the pattern may be empty
+        yield partial(_read, heading, curve)
+        heading = block[curve.end() :]
+    if re.search(rf"{_DATE_LINE}|Measurement time|Radiation device", heading, re.IGNORECASE):
+        raise InputError(CUT_SHORT)
+
+
+def _read(heading: str, curve: re.Match[str]) -> Scan:
+    header = Header.of_lines(re.sub(rf"\n\"?(?={_DATE_LINE})", "\nMeasurement time:", heading))
+    # Windows uses semicolons between columns where it writes decimal commas and the day first.
+    setup = setup_from_labels(header, "day first" if ";" in curve["rows"] else None)
+    if setup.field_mm:
+        setup.field_mm = (setup.field_mm[1], setup.field_mm[0])  # IBA writes inline first
+    _read_version_6(setup, header)
+    scale = mm_per_unit(curve["unit"])
+    titles = (curve["unit"] + (curve["titles"] or "")).lower()
+    columns = re.findall(r"inline|crossline|depth", titles)[:3]
+    if not scale or len(set(columns)) != 3:
+        raise InputError(
+            "its points lack a unit or the Inline, Crossline and Depth titles. Export it again."
+        )
+    # A row with its later columns has its dose whole, even if the file is cut short.
+    rows = number_rows(curve["rows"].strip().split("\n"), 5 if "current" in titles else 4)
+    if rows.shape[0] < (header.number("Number of points") or 0) and curve.end() >= len(
+        curve.string.rstrip()
+    ):
+        raise InputError(CUT_SHORT)
+    track_mm = dict(zip(columns, (rows[:, :3] * scale).round(4).T, strict=True))
+    return scan_from_track(
+        crossline_mm=track_mm["crossline"],
+        inline_mm=track_mm["inline"],
+        depth_mm=track_mm["depth"],
+        dose=rows[:, 3],
+        setup=setup,
+    )
+
+
+def _read_version_6(setup: Setup, header: Header) -> None:
+    setup.set_field_edges(
+        header.lengths_mm("Field position crossline"), header.lengths_mm("Field position inline")
+    )
+    detector, *offset = re.split("Offset to P eff", header.text("Detector type"), flags=re.I)
+    if words := detector.split():
+        half = len(words) // 2  # some versions write the name twice
+        setup.detector = " ".join(words[:half] if words[:half] == words[half:] else words)
+    if offset and (lengths_cm := numbers_in(offset[0])) and lengths_cm[0]:
+        setup.notes.append(
+            f"The file gives an offset of {10 * abs(lengths_cm[0]):g} mm to the effective point "
+            "of measurement; the scanning software normally applies it."
+        )

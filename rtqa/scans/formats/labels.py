@@ -1,0 +1,100 @@
+"""A scan's set-up as labelled values: what the exports write and most headers hold."""
+
+from collections.abc import Iterable
+
+from rtqa.scans.formats import vocabulary
+from rtqa.scans.formats.curve import Setup
+from rtqa.scans.formats.dates import DateOrder, read_date
+from rtqa.scans.formats.header import Header, key_of
+from rtqa.scans.scan import Axis, Scan, Source
+
+PREDICTED = "PREDICTED by rtqa, not measured"
+_SOURCES: dict[Source, str] = {
+    "predicted": PREDICTED,
+    "calculated": "calculated by a planning system, not measured",
+    "array": "detector array",
+    "tank": "water tank",
+}
+_BARE_AXES: dict[str, Axis] = {"beam": "depth", "depth": "depth"}
+
+
+def labels_of(scan: Scan) -> list[tuple[str, str]]:
+    """Everything known about the scan but its points, each value on one line."""
+    unit = "MeV" if scan.radiation == "electron" else "MV"
+    labels = {
+        "Source": _SOURCES[scan.source],
+        "Scan type": "depth dose" if scan.axis == "depth" else scan.axis,
+        "Radiation": scan.radiation,
+        "Energy": scan.energy_mv and f"{scan.energy_mv:g} {unit}",
+        "Filter": {None: None, True: "FFF", False: "flattened"}[scan.fff],
+        "Field size (crossline x inline)": _in_mm(scan.field_mm or ()),
+        "SSD": _in_mm([scan.ssd_mm]),
+        "Depth": _in_mm([scan.depth_mm]),
+        "Field centre": any(scan.field_centre_mm) and _in_mm(scan.field_centre_mm),
+        "Off axis": any(scan.off_axis_mm) and _in_mm(scan.off_axis_mm),
+        "Wedge": scan.wedge,
+        "Detector": scan.detector,
+        "Cavity radius": _in_mm([scan.cavity_radius_mm]),
+        "Machine": scan.machine,
+        "Measured on": scan.measured_on,
+    }
+    pairs = [*labels.items(), *(("Note", note) for note in scan.notes)]
+    return [(label, " ".join(str(value).split())) for label, value in pairs if value]
+
+
+def _in_mm(lengths_mm: Iterable[float | None]) -> str:
+    written = " x ".join(f"{length:g}" for length in lengths_mm if length is not None)
+    return written and f"{written} mm"
+
+
+def setup_from_labels(header: Header, date_order: DateOrder | None = None) -> Setup:
+    """The set-up a header states. Pairs are taken as crossline first."""
+    setup = Setup(
+        ssd_mm=header.length_mm("SSD", "SSD, SAD", "Source to surface distance"),
+        depth_mm=header.length_mm("Depth", "Scan depth"),
+        cavity_radius_mm=header.length_mm("Cavity radius"),
+        machine=vocabulary.stated(
+            header.text("Machine", "Radiation device", "Delivery system", "Linac")
+        ),
+        wedge=vocabulary.wedge_named(
+            header.text("Wedge", "Wedge type"), header.number("Wedge angle")
+        ),
+        notes=[value for label, value in header.pairs if value and key_of(label) == "note"],
+    )
+    kind = header.text("Scan type", "Curve type")
+    setup.axis = vocabulary.axis_named(kind) or _BARE_AXES.get(kind.lower())
+    vocabulary.require_water(header.text("Medium", "Measurement medium", "Scan medium"))
+    vocabulary.read_energy(setup, header.with_label("Energy", "Beam energy"))
+    vocabulary.read_radiation(
+        setup, header.text("Radiation", "Radiation type", "Beam type", "Modality")
+    )
+    vocabulary.read_filter(setup, header.text("Filter"))
+    vocabulary.read_detector(
+        setup,
+        header.text("Detector", "Field detector", "Field detector model"),
+        header.text("Measurement device"),
+    )
+    for source, words in _SOURCES.items():
+        if key_of(header.text("Source")) in (source, key_of(words)):
+            setup.source = source
+    read_date(
+        setup, header.text("Measured on", "Measurement time", "Scan date", "Date"), date_order
+    )
+    _read_field(setup, header)
+    return setup
+
+
+def _read_field(setup: Setup, header: Header) -> None:
+    match header.lengths_mm("Field size", "Field"):
+        case [side]:
+            setup.field_mm = (side, side)
+        case [crossline, inline]:
+            setup.field_mm = (crossline, inline)
+        case [left, target, right, gun]:
+            setup.set_field_edges([left, right], [target, gun])
+    match header.lengths_mm("Field centre"):
+        case [crossline, inline]:
+            setup.field_centre_mm = (crossline, inline)
+    match header.lengths_mm("Off axis"):
+        case [crossline, inline]:
+            setup.off_axis_mm = (crossline, inline)
