@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+
+.PHONY: run test lint lock
+
+run: .venv/.site
+	$(BIN)/rtqa serve $(if $(PORT),--port $(PORT))
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy rtqa apps manage.py
+	$(BIN)/lint-imports
+
+lock: .venv/.dev
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.site: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing rtqa into .venv. The first time takes a minute or two."
+	$(INSTALL) .
+	@touch $@
+
+.venv/.dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	@touch $@ .venv/.site
