@@ -1,0 +1,1 @@
+"""Tank scans: upload, prediction and checks."""

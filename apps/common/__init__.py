@@ -1,0 +1,1 @@
+"""What every app builds on: base views, forms, tables, API plumbing and extension points."""

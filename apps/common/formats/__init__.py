@@ -1,0 +1,1 @@
+"""Dates that read the same in every country."""

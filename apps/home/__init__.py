@@ -1,0 +1,1 @@
+"""The home page, the demo and the health check."""

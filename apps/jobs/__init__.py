@@ -1,0 +1,1 @@
+"""Long work, run by Celery, with progress, log, cancel and retry."""

@@ -1,0 +1,21 @@
+"""Kombu's filesystem broker, made safe for a worker that polls while a message is written."""
+
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    def _put(self, queue: str, payload: Any, **options: Any) -> None:
+        # Kombu writes under the final name, and a worker dies on reading half a message.
+        draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid.uuid4()}.draft"
+        draft.write_text(dumps(payload))
+        draft.rename(draft.with_suffix(f".{queue}.msg"))
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

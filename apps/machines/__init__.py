@@ -1,0 +1,1 @@
+"""Treatment machines and their beams."""

@@ -1,0 +1,1 @@
+"""Immutable model versions, and which one is active for each task."""

@@ -1,0 +1,1 @@
+"""The one report frame, as a page, PDF, CSV and JSON."""
