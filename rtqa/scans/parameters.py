@@ -115,7 +115,8 @@ def _profile(curve: Curve, edges: Edges) -> dict[str, float | None]:
         found["flatness_pct"] = 100 * np.ptp(even) / (even.max() + even.min())
     found["symmetry_pct"] = np.abs(even - even[::-1]).max()
     found["tilt_pct"] = tilt_pct(curve)
-    found["noise_pct"] = noise_pct(x[central], dose[central])
+    smooth = central & (np.abs(x) < edges.half_width_mm - 8)  # the shoulder's bend is not noise
+    found["noise_pct"] = noise_pct(x[smooth], dose[smooth])
     return found
 
 

@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -113,6 +114,14 @@ class Scan:
         return " ".join(words)
 
     @property
+    def setup_key(self) -> tuple[object, ...]:
+        """Equal for scans that should give the same curve."""
+        lengths_mm = [*(self.field_mm or (None, None)), self.ssd_mm, self.depth_mm]
+        offsets = [round(mm / 6) for mm in self.field_centre_mm + self.off_axis_mm]
+        rounded = [None if mm is None else round(mm) for mm in lengths_mm]
+        return self.energy, self.axis, self.wedge, *rounded, *offsets
+
+    @cached_property
     def checksum(self) -> str:
         """Identifies the points, whatever file they came in."""
         points = np.round([self.position_mm, 100 * self.dose / self.dose.max()], 3) + 0.0

@@ -2,43 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from rtqa.arrays import Floats
-from rtqa.scans.curves import CENTRAL_SHARE, NORMALISATION_DEPTH_MM, Edges, tilt_pct
+from rtqa.scans.curves import CENTRAL_SHARE, NORMALISATION_DEPTH_MM, Edges
 from rtqa.scans.prediction import surfaces
-from rtqa.scans.prediction.population import Coefficients, Equations, Population
+from rtqa.scans.prediction.population import Coefficients, Population
 from rtqa.scans.prediction.samples import Sample
 from rtqa.scans.prediction.setups import Setup
 
 _TILT_REACH_MM = 50.0  # a steering error levels off at about this distance from the axis
 _TILT_TRUST = 0.7  # the rest is the tank's levelling and noise, which another scan will not share
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Deviation:
-    """How a scan departs from the typical beam, as equations for its machine's own coefficients."""
-
-    sample: Sample
-    residuals: dict[surfaces.Name, Floats]
-    equations: dict[surfaces.Name, Equations]
-    tilt: float  # relative dose gained far out on the positive side
-
-    @classmethod
-    def of(cls, sample: Sample, population: Population) -> "Deviation":
-        typical = population.at(sample.setup.energy)
-        residuals, equations = {}, {}
-        for name, seen in sample.observations.items():
-            residuals[name] = seen.values - seen.design @ typical[name]
-            modes = population.modes_of(sample.setup.energy, name)
-            design = np.hstack([seen.own_design, seen.design @ modes])
-            weighted = design.T @ seen.precision
-            equations[name] = (weighted @ design, weighted @ residuals[name])
-        reach_mm = CENTRAL_SHARE * sample.setup.side_mm / 2
-        tilt = (tilt_pct(sample.curve) or 0.0) / 200 / float(np.tanh(reach_mm / _TILT_REACH_MM))
-        return cls(sample=sample, residuals=residuals, equations=equations, tilt=tilt)
+_MOST_INPUTS = 24  # the nearest ones; more add nothing but time
+_LEAST_LIKENESS = 0.03
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,9 +25,20 @@ class Beam:
 
     setup: Setup
     coefficients: Coefficients
-    tilt: float = 0.0
+    tilt: float = 0.0  # relative dose gained far out on the positive side
+    inputs: int = 0  # how many of the machine's scans went into it
+    likeness: float = 0.0  # of the nearest of them, from 0 to 1
 
     @property
+    def is_typical(self) -> bool:
+        """True if no scan of this machine says much about this set-up."""
+        return self.likeness < _LEAST_LIKENESS
+
+    @property
+    def tilt_pct(self) -> float:
+        return self.tilt * _tilt_span_pct(self.setup)
+
+    @cached_property
     def edges(self) -> Edges:
         terms = surfaces.setup_terms(self.setup)
         half_side_mm = self.setup.side_mm / 2 + terms @ self.coefficients["edge_offset"]
@@ -82,38 +71,66 @@ def log_depth_dose(
     return known + (terms * (basis @ coefficients.reshape(-1, basis.shape[1]).T)).sum(axis=-1)
 
 
-def expected_beam(
-    setup: Setup,
-    population: Population,
-    deviations: Sequence[Deviation] = (),
-    weights: Sequence[float] | None = None,
-) -> Beam:
-    """Carry the deviations of a machine's scans, of the same kind and energy, to another set-up."""
-    coefficients = dict(population.at(setup.energy))
-    if not deviations:
-        return Beam(setup=setup, coefficients=coefficients)
-    share = np.array([_likeness(setup, each.sample.setup) for each in deviations])
-    share *= 1.0 if weights is None else np.array(weights)
-    for name in deviations[0].equations:
-        matrix = np.tensordot(share, [each.equations[name][0] for each in deviations], 1)
-        side = share @ np.array([each.equations[name][1] for each in deviations])
-        columns, modes = surfaces.own_columns(name), population.modes_of(setup.energy, name)
-        covariance = np.eye(side.size)
-        covariance[: columns.size, : columns.size] = _own_prior(name)
-        own = covariance @ np.linalg.solve(np.eye(side.size) + matrix @ covariance, side)
-        coefficients[name] = coefficients[name] + modes @ own[columns.size :]
-        coefficients[name][columns] += own[: columns.size]
-    share *= [each.sample.setup.axis == setup.axis for each in deviations]
-    tilt = _TILT_TRUST * share @ [each.tilt for each in deviations] / max(share.sum(), 0.1)
-    return Beam(setup=setup, coefficients=coefficients, tilt=float(tilt))
+class OwnScans:
+    """A machine's scans of one kind and energy, as departures from the typical beam."""
+
+    def __init__(self, samples: Sequence[Sample], population: Population) -> None:
+        self.samples, self.population = samples, population
+        setups = [sample.setup for sample in samples]
+        self._places = np.array([_place(setup) for setup in setups]).reshape(-1, 2)
+        self._axes = np.array([setup.axis for setup in setups], dtype=str)
+        self._ssds_mm = np.array([setup.ssd_mm for setup in setups])
+        self._tilts = np.array([(s.tilt_pct or 0.0) / _tilt_span_pct(s.setup) for s in samples])
+        self._equations: dict[surfaces.Name, Floats] = {
+            name: np.array([self._departure(sample, name) for sample in samples])
+            for name in (samples[0].observations if samples else ())
+        }
+
+    def _departure(self, sample: Sample, name: surfaces.Name) -> Floats:
+        """Normal equations for the machine's own coefficients, the right-hand side last."""
+        seen, energy = sample.observations[name], sample.setup.energy
+        residual = seen.values - seen.design @ self.population.at(energy)[name]
+        design = np.hstack([seen.own_design, seen.design @ self.population.modes_of(energy, name)])
+        return design.T @ seen.precision @ np.column_stack([design, residual])
+
+    def expect(self, setup: Setup, weights: Floats | float = 1.0) -> Beam:
+        """Carry the departures to a set-up. A scan of weight zero has no part in the result."""
+        coefficients = dict(self.population.at(setup.energy))
+        share = weights / (1 + ((self._places - _place(setup)) ** 2).sum(axis=1))
+        # The two directions have different jaws or leaves, and so different edges.
+        share *= np.where(self._axes == setup.axis, 1.0, 0.02)
+        share *= np.where(np.abs(self._ssds_mm - setup.ssd_mm) < 10, 1.0, 0.3)
+        used = np.argsort(-share, kind="stable")[: min(_MOST_INPUTS, np.count_nonzero(share))]
+        if not used.size:
+            return Beam(setup=setup, coefficients=coefficients)
+        share = share[used]
+        for name, equations in self._equations.items():
+            total = np.einsum("s,sij->ij", share, equations[used])
+            columns = surfaces.own_columns(name)
+            modes = self.population.modes_of(setup.energy, name)
+            covariance = np.eye(len(total))
+            covariance[: columns.size, : columns.size] = _own_prior(name)
+            system = np.eye(len(total)) + total[:, :-1] @ covariance
+            own = covariance @ np.linalg.solve(system, total[:, -1])
+            coefficients[name] = coefficients[name] + modes @ own[columns.size :]
+            coefficients[name][columns] += own[: columns.size]
+        along = share * (self._axes[used] == setup.axis)
+        return Beam(
+            setup=setup,
+            coefficients=coefficients,
+            tilt=float(_TILT_TRUST * along @ self._tilts[used] / max(along.sum(), 0.1)),
+            inputs=used.size,
+            likeness=float(share[0]),
+        )
 
 
-def _likeness(wanted: Setup, measured: Setup) -> float:
-    """How much a scan says about another set-up, from 0 to 1."""
-    apart = (np.sqrt(wanted.depth_mm) - np.sqrt(measured.depth_mm)) / 2
-    apart = np.hypot(apart, np.log(wanted.square_mm / measured.square_mm) / 0.7)
-    # The two directions have different jaws or leaves, and so different edges.
-    return float((1.0 if wanted.axis == measured.axis else 0.02) / (1 + apart**2))
+def _place(setup: Setup) -> tuple[float, float]:
+    """Set-ups a distance of 1 apart say half as much about each other as equal ones."""
+    return setup.depth_mm**0.5 / 2, float(np.log(setup.square_mm)) / 0.7
+
+
+def _tilt_span_pct(setup: Setup) -> float:
+    return 200 * float(np.tanh(CENTRAL_SHARE * setup.side_mm / 2 / _TILT_REACH_MM))
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ Coefficients = dict[surfaces.Name, Floats]
 Equations = tuple[Floats, Floats]  # normal equations: matrix and right-hand side
 MIN_MACHINES = 3  # fewer say nothing of how machines differ
 _MAX_MODES = 8
+_COMMON_MV = (4, 6, 10, 15, 18)
 _BEYOND_ENERGIES = 1.5  # how far past the fitted energies, as a ratio, is still predicted
 
 
@@ -34,6 +36,12 @@ class Population:
         mv = [known.mv for known in self.by_energy if known.fff == energy.fff]
         reach = _BEYOND_ENERGIES if len(mv) > 1 else 1.0
         return bool(mv) and min(mv) / reach <= energy.mv <= max(mv) * reach
+
+    @cached_property
+    def energies(self) -> list[Energy]:
+        """Those fitted, and the common flattened ones that lie within reach of them."""
+        common = (Energy(mv) for mv in _COMMON_MV)
+        return sorted({*self.by_energy, *filter(self.covers, common)})
 
     def at(self, energy: Energy) -> Coefficients:
         """Coefficients for an energy, linear in its logarithm between those fitted."""

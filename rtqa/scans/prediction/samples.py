@@ -1,5 +1,6 @@
 """A measured curve as observations of the model's surfaces."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from rtqa.arrays import Floats
 from rtqa.errors import InputError
-from rtqa.scans.curves import Curve, process
+from rtqa.scans.curves import Curve, process, tilt_pct
 from rtqa.scans.prediction import surfaces
 from rtqa.scans.prediction.setups import MAX_DEPTH_MM, Setup
 from rtqa.scans.scan import Scan
@@ -51,20 +52,24 @@ class Sample:
     def shape(self) -> Observation:
         return self.observations["depth_dose" if self.setup.kind == "pdd" else "profile"]
 
+    @cached_property
+    def tilt_pct(self) -> float | None:
+        return tilt_pct(self.curve)
 
-def sample_of(scan: Scan) -> Sample:
-    """InputError says why the model cannot describe the scan."""
-    setup, curve = Setup.of(scan), process(scan)
+
+def sample_of(curve: Curve) -> Sample:
+    """InputError says why the model cannot describe the curve."""
+    setup = Setup.of(curve.scan)
     found = _depth_dose(curve, setup) if setup.kind == "pdd" else _profile(curve, setup)
     return Sample(curve=curve, setup=setup, observations={each.name: each for each in found})
 
 
-def usable_samples(scans: "list[Scan] | tuple[Scan, ...]") -> list[Sample]:
+def usable_samples(scans: Iterable[Scan]) -> list[Sample]:
     """Samples of those scans that the model can describe."""
     samples = []
     for scan in scans:
         try:
-            samples.append(sample_of(scan))
+            samples.append(sample_of(process(scan)))
         except InputError:
             continue
     return samples

@@ -34,7 +34,7 @@ class Setup:
             raise InputError("Wedged fields are not predicted.")
         if scan.axis == "diagonal":
             raise InputError("Diagonal profiles are not predicted.")
-        if max(map(abs, scan.field_centre_mm + scan.off_axis_mm)) > _OFF_AXIS_MM:
+        if not is_on_axis(scan):
             raise InputError("Fields and scans away from the beam axis are not predicted.")
         setup = cls(
             energy=scan.energy,
@@ -71,6 +71,10 @@ class Setup:
     def side_mm(self) -> float:
         """The field's size along a profile, at the isocentre."""
         return self.field_mm[self.axis == "inline"]
+
+
+def is_on_axis(scan: Scan) -> bool:
+    return max(map(abs, scan.field_centre_mm + scan.off_axis_mm)) <= _OFF_AXIS_MM
 
 
 def why_not_tank_photons(scan: Scan) -> str | None:

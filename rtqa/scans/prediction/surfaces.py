@@ -5,7 +5,7 @@ energy, one machine, one day's scans, one curve) says how much, and how smoothly
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -89,6 +89,7 @@ def depth_dose_terms(
     return _DEPTH(depth_coordinate(depth_mm)), terms, known
 
 
+@lru_cache(maxsize=4096)
 def setup_terms(setup: Setup) -> Floats:
     """The polynomial in field size and depth that profiles vary with."""
     field = _field_coordinate(setup.square_mm * setup.magnification)
@@ -131,6 +132,7 @@ _PROFILE_ROWS = np.concatenate(
 )
 
 
+@cache
 def own_columns(name: Name) -> np.ndarray:
     """The coefficients that hold for every field and depth: those that one scan can tell."""
     if name == "profile":

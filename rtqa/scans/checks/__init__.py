@@ -1,0 +1,1 @@
+"""Whether a scan is right: absolute limits, its prediction, and reference curves."""

@@ -1,0 +1,142 @@
+"""The default beam-data model, as one object and as a model folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtqa.errors import InputError
+from rtqa.scans.checks.blame import Spreads
+from rtqa.scans.checks.misfit import SCORES, Spread
+from rtqa.scans.prediction.bands import Band
+from rtqa.scans.prediction.population import MIN_MACHINES, Population
+from rtqa.scans.scan import Energy, Scan
+from rtqa.store.folders import STARTERS, ModelCard, ModelFolder
+
+TASK = "beam-data"
+KINDS = ("pdd", "profile")
+_FEW_MACHINES_WIDENING = 1.5
+_UNSEEN_ENERGY_WIDENING = 2.0
+
+
+def fingerprint(scan: Scan) -> int:
+    return int(scan.checksum[:15], 16)
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Some of the scans that the model was fitted on, and the same model fitted without them."""
+
+    fingerprints: NDArray[np.int64]
+    population: Population
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScanModel:
+    card: ModelCard
+    population: Population
+    spreads: Mapping[str, Spreads]  # by kind of scan
+    machines: Mapping[Energy, int]  # how many were fitted at each energy
+    folds: Sequence[Fold] = ()
+
+    @staticmethod
+    @cache
+    def starter() -> "ScanModel":
+        return ScanModel.from_folder(ModelFolder.load(STARTERS / TASK))
+
+    @cached_property
+    def _fold_of(self) -> dict[int, Fold]:
+        return {mark: fold for fold in self.folds for mark in fold.fingerprints.tolist()}
+
+    def population_without(self, scan: Scan) -> Population:
+        """A fit that has never seen this scan, so that it cannot vouch for itself."""
+        fold = self._fold_of.get(fingerprint(scan))
+        return fold.population if fold else self.population
+
+    def is_validated(self, energy: Energy) -> bool:
+        return self.machines.get(energy, 0) >= MIN_MACHINES
+
+    def widening(self, energy: Energy) -> float:
+        if self.is_validated(energy):
+            return 1.0
+        return _FEW_MACHINES_WIDENING if energy in self.machines else _UNSEEN_ENERGY_WIDENING
+
+    def caveat(self, energy: Energy) -> str | None:
+        """What every result at this energy must say, if anything."""
+        if self.is_validated(energy) or not self.population.covers(energy):
+            return None
+        count = self.machines.get(energy, 0)
+        basis = (
+            f"fitted on only {count} machine{'s' * (count > 1)}"
+            if count
+            else "estimated from other energies"
+        )
+        return (
+            f"Not validated on a left-out machine: {energy} is {basis}, so its band is widened "
+            f"{self.widening(energy):g} times."
+        )
+
+    def to_folder(self) -> ModelFolder:
+        weights: dict[str, NDArray[Any]] = _packed("all", self.population)
+        for index, fold in enumerate(self.folds):
+            weights |= _packed(f"fold{index}", fold.population)
+            weights[f"fingerprints/{index}"] = fold.fingerprints
+        for kind, spreads in self.spreads.items():
+            for regime, spread in vars(spreads).items():
+                prefix = f"spread/{kind}/{regime}"
+                weights[f"{prefix}/band"] = spread.band.coefficients
+                weights[f"{prefix}/covariance"] = spread.covariance
+                weights[f"{prefix}/limits"] = np.array([spread.limits[name] for name in SCORES])
+        machines = {str(energy): count for energy, count in sorted(self.machines.items())}
+        settings = self.card.settings | {"machines": machines, "folds": len(self.folds)}
+        return ModelFolder(replace(self.card, settings=settings), weights)
+
+    @classmethod
+    def from_folder(cls, folder: ModelFolder) -> "ScanModel":
+        card, weights = folder.card, folder.weights
+        if card.task != TASK:
+            raise InputError(f"This is a model for '{card.task}', not for '{TASK}'.")
+
+        def spread(prefix: str) -> Spread:
+            return Spread(
+                band=Band(weights[f"{prefix}/band"]),
+                covariance=weights[f"{prefix}/covariance"],
+                limits=dict(zip(SCORES, weights[f"{prefix}/limits"].tolist(), strict=True)),
+            )
+
+        return cls(
+            card=card,
+            population=_unpacked("all", weights),
+            spreads={
+                kind: Spreads(
+                    alone=spread(f"spread/{kind}/alone"), among=spread(f"spread/{kind}/among")
+                )
+                for kind in KINDS
+            },
+            machines={Energy.parse(text): n for text, n in card.settings["machines"].items()},
+            folds=[
+                Fold(weights[f"fingerprints/{index}"], _unpacked(f"fold{index}", weights))
+                for index in range(card.settings["folds"])
+            ],
+        )
+
+
+def _packed(prefix: str, population: Population) -> dict[str, NDArray[Any]]:
+    return {
+        f"{prefix}/{part}/{energy}/{name}": values.astype(np.float32)
+        for part, by_energy in (("typical", population.by_energy), ("modes", population.modes))
+        for energy, coefficients in by_energy.items()
+        for name, values in coefficients.items()
+    }
+
+
+def _unpacked(prefix: str, weights: Mapping[str, NDArray[Any]]) -> Population:
+    parts: dict[str, dict[Energy, Any]] = {"typical": {}, "modes": {}}
+    for key in sorted(weights):
+        if key.startswith(f"{prefix}/"):
+            _, part, energy, name = key.split("/")
+            parts[part].setdefault(Energy.parse(energy), {})[name] = weights[key].astype(float)
+    return Population(parts["typical"], parts["modes"])

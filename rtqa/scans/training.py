@@ -1,0 +1,129 @@
+"""Fits the default model, from nothing or by refining an earlier one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from rtqa.errors import InputError
+from rtqa.scans.checks.calibration import LeftOut, calibrate
+from rtqa.scans.library import ScanSet
+from rtqa.scans.model import KINDS, TASK, Fold, ScanModel, fingerprint
+from rtqa.scans.prediction.population import (
+    MIN_MACHINES,
+    Population,
+    fit_population,
+    machine_equations,
+)
+from rtqa.scans.prediction.samples import Sample, usable_samples
+from rtqa.scans.prediction.setups import FIELD_RANGE_MM, MAX_DEPTH_MM, SSD_RANGE_MM
+from rtqa.scans.scan import Energy
+from rtqa.store.folders import ModelCard
+
+METHOD = "Hierarchical linear model of depth doses and profiles"
+_LEAST_TO_CALIBRATE = 4  # machines that share an energy
+_FIELD_FOLDS = 3
+
+
+def train(
+    sets: Sequence[ScanSet],
+    *,
+    trained_on: str,
+    base: ScanModel | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> ScanModel:
+    """With a base, bands and limits stay the base's until there are machines enough to redo them."""
+    by_set = [(each.machine_key, usable_samples(each.scans)) for each in sets]
+    by_machine: dict[str, list[Sample]] = defaultdict(list)
+    for machine, samples in by_set:
+        covered = [s for s in samples if not base or base.population.covers(s.setup.energy)]
+        if covered:
+            by_machine[machine] += covered
+    if not by_machine:
+        raise InputError("None of these scans is of an open, centred photon field of 3 to 40 cm.")
+    equations = {machine: machine_equations(samples) for machine, samples in by_machine.items()}
+    machines = Counter(e for own in by_machine.values() for e in {s.setup.energy for s in own})
+
+    def fit(without: str | None = None, keeping: Sequence[Sample] = ()) -> Population:
+        kept = [own for machine, own in equations.items() if machine != without]
+        return fit_population(
+            [*kept, machine_equations(keeping)], base.population if base else None
+        )
+
+    folds, left_out = [], []
+    for done, (machine, own) in enumerate(by_machine.items()):
+        progress(0.8 * done / len(by_machine))
+        shared = {energy for energy in machines if base or machines[energy] > 1}
+        population = fit(without=machine)
+        folds.append(_fold([s for s in own if s.setup.energy in shared], population))
+        # Where no other machine has an energy, its other field sizes must stand in for them.
+        for part in _by_field([s for s in own if s.setup.energy not in shared]):
+            folds.append(_fold(part, fit(machine, keeping=[s for s in own if s not in part])))
+        left_out += [
+            LeftOut(
+                machine=machine,
+                samples=group,
+                population=population,
+                well_known=machines[energy] >= MIN_MACHINES,
+            )
+            for name, samples in by_set
+            if name == machine
+            for energy, group in _by_energy_and_kind(samples)
+            if energy in shared
+        ]
+    spreads = {}
+    for kind in KINDS:
+        groups = [group for group in left_out if group.samples[0].setup.kind == kind]
+        varied = {
+            group.machine
+            for group in groups
+            if group.well_known and len({s.setup.field_mm for s in group.samples}) > 1
+        }
+        if base and len(varied) < _LEAST_TO_CALIBRATE:
+            spreads[kind] = base.spreads[kind]
+        elif len(varied) < MIN_MACHINES:
+            raise InputError(f"A first model needs {MIN_MACHINES} machines with the same energy.")
+        else:
+            spreads[kind] = calibrate(groups)
+    if base:
+        machines.update(base.machines)
+    return ScanModel(
+        card=ModelCard(
+            task=TASK, method=METHOD, trained_on=trained_on, input_range=_input_range(machines)
+        ),
+        population=fit(),
+        spreads=spreads,
+        machines=dict(machines),
+        folds=[*folds, *(base.folds if base else ())],
+    )
+
+
+def _fold(samples: Sequence[Sample], population: Population) -> Fold:
+    return Fold(np.array([fingerprint(s.curve.scan) for s in samples], dtype=np.int64), population)
+
+
+def _by_field(samples: Sequence[Sample]) -> Iterator[list[Sample]]:
+    fields = sorted({sample.setup.field_mm for sample in samples})
+    for start in range(min(_FIELD_FOLDS, len(fields))):
+        yield [s for s in samples if s.setup.field_mm in fields[start::_FIELD_FOLDS]]
+
+
+def _by_energy_and_kind(samples: Sequence[Sample]) -> Iterator[tuple[Energy, list[Sample]]]:
+    groups = defaultdict(list)
+    for sample in samples:
+        groups[sample.setup.energy, sample.setup.kind].append(sample)
+    return ((energy, group) for (energy, _), group in groups.items())
+
+
+def _input_range(machines: Counter[Energy]) -> list[dict[str, object]]:
+    return [
+        {
+            "Energy": str(energy),
+            "Machines": count,
+            "Validated on a left-out machine": "yes" if count >= MIN_MACHINES else "no",
+            "Field (mm)": "{:g} to {:g}".format(*FIELD_RANGE_MM),
+            "SSD (mm)": "{:g} to {:g}".format(*SSD_RANGE_MM),
+            "Depth (mm)": f"0 to {MAX_DEPTH_MM:g}",
+        }
+        for energy, count in sorted(machines.items())
+    ]
