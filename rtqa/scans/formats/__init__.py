@@ -6,6 +6,7 @@ from rtqa.scans.formats.limits import (
     MAX_BATCH_FILES,
     MAX_CURVE_POINTS,
     MAX_FILE_BYTES,
+    MAX_TABLE_CELLS,
     MAX_ZIP_NESTING,
     MIN_CURVE_POINTS,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "MAX_BATCH_FILES",
     "MAX_CURVE_POINTS",
     "MAX_FILE_BYTES",
+    "MAX_TABLE_CELLS",
     "MAX_ZIP_NESTING",
     "MIN_CURVE_POINTS",
     "ScanFile",

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 import numpy as np
 
 from rtqa.arrays import Floats
 from rtqa.errors import InputError
 from rtqa.scans.formats.limits import MAX_CURVE_POINTS, MIN_CURVE_POINTS
-from rtqa.scans.scan import ATTRIBUTE_WORDS, Axis, Radiation, Scan, Source
+from rtqa.scans.scan import ATTRIBUTE_WORDS, SAD_MM, Axis, Radiation, Scan, Source
 
 # A reader hands over each curve unread, so that one that fails does not lose those after it.
 Curves = Iterator[Callable[[], Scan]]
@@ -54,6 +55,24 @@ class Setup:
             self.field_mm = (right - left, gun - target)
             self.field_centre_mm = ((left + right) / 2, (target + gun) / 2)
 
+    def note_effective_point(self, offset_mm: float | None) -> None:
+        if offset_mm:
+            self.notes.append(
+                f"The file gives an offset of {abs(offset_mm):g} mm to the effective point of "
+                "measurement, which scanning software normally applies itself."
+            )
+
+    def note_geometry(self, sad_mm: float | None, gantry_deg: float | None) -> None:
+        """Say where the linac was not as a `Scan` takes it to be."""
+        if sad_mm and abs(sad_mm - SAD_MM) > 1:
+            self.notes.append(f"The file puts the isocentre {sad_mm:g} mm from the source.")
+        if gantry_deg and gantry_deg % 360:
+            self.notes.append(f"The file gives a gantry angle of {gantry_deg:g}°.")
+
+    def drop_shaped_field(self) -> None:
+        self.field_mm = None
+        self.notes.append("The file says the field is not a rectangle, so its size was left out.")
+
 
 def pair(crossline: float | None, inline: float | None) -> tuple[float, float] | None:
     return None if crossline is None or inline is None else (crossline, inline)
@@ -77,25 +96,38 @@ def check_points(position_mm: Floats, dose: Floats) -> None:
         raise InputError("the positions lie far outside any tank. Export them in mm.")
 
 
+def in_order(position: Floats, dose: Floats, setup: Setup) -> tuple[Floats, Floats]:
+    """The points by ascending position, with repeated positions averaged."""
+    check_points(position, dose)
+    steps = position[1:] - position[:-1]
+    if steps.min() > 0:
+        return position, dose
+    if steps.max() < 0:
+        return position[::-1], dose[::-1]
+    # Sorting leaves one curve as smooth as it was, but turns two into a zigzag.
+    zigzag = np.abs(np.diff(dose[np.argsort(position, kind="stable")])).sum()
+    if zigzag > 2 * np.abs(np.diff(dose)).sum():
+        raise InputError(
+            "the same positions recur with other doses, as if it held several curves. "
+            "Give each curve its own column or file."
+        )
+    distinct, group, counts = np.unique(position, return_inverse=True, return_counts=True)
+    if repeats := int((counts > 1).sum()):
+        setup.notes.append(f"Repeated readings were averaged at {repeats} of the positions.")
+    dose = np.bincount(group, weights=dose) / counts
+    check_points(distinct, dose)
+    return distinct, dose
+
+
 def scan_from_points(position_mm: Floats, dose: Floats, setup: Setup) -> Scan:
-    """Sort by position, merge repeats, and drop any set-up value that cannot be right."""
-    check_points(position_mm, dose)
+    """Put the points in order, and drop any set-up value that cannot be right."""
+    position_mm, dose = in_order(position_mm, dose, setup)
     notes = list(setup.notes)
-    steps_mm = position_mm[1:] - position_mm[:-1]
-    if steps_mm.max() < 0:
-        position_mm, dose = position_mm[::-1], dose[::-1]
-    elif steps_mm.min() <= 0:
-        read = dose.size
-        position_mm, group, counts = np.unique(position_mm, return_inverse=True, return_counts=True)
-        dose = np.bincount(group, weights=dose) / counts
-        if dose.size < read:
-            notes.append(f"Readings at repeated positions were averaged ({read - dose.size}).")
-            check_points(position_mm, dose)
     if setup.axis == "depth" and position_mm[position_mm.size // 2] < 0:
         raise InputError(
             "most of its depths are negative. Export it with depth increasing into the water."
         )
-    attributes = vars(setup) | {"from_filename": tuple(setup.from_filename)}
+    attributes: dict[str, Any] = vars(setup) | {"from_filename": tuple(setup.from_filename)}
     if setup.axis == "depth":
         attributes["depth_mm"] = None
     for name, (lowest, highest) in _PLAUSIBLE.items():
@@ -105,7 +137,7 @@ def scan_from_points(position_mm: Floats, dose: Floats, setup: Setup) -> Scan:
             attributes[name] = None
             attributes["from_filename"] = tuple(n for n in attributes["from_filename"] if n != name)
             written = " × ".join(f"{part:g}" for part in parts)
-            notes.append(f"The file's {ATTRIBUTE_WORDS[name]}, {written}, cannot be right.")
+            notes.append(f"The {ATTRIBUTE_WORDS[name]} given, {written}, cannot be right.")
     attributes["notes"] = tuple(dict.fromkeys(notes))
     # Adding zero copies each column out of its table, and turns -0 into 0.
     return Scan(position_mm=position_mm + 0.0, dose=dose + 0.0, **attributes)

@@ -8,8 +8,23 @@ from typing import Literal
 from rtqa.scans.formats.curve import Setup
 
 DateOrder = Literal["day first", "month first"]
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_DATE = re.compile(r"(\d{1,4})[-/. ](\d{1,2}|[a-z]{3})[-/. ](\d{1,4})")
+# How each month begins in English, Spanish, Portuguese, French, Italian, German and Dutch.
+_MONTHS = [
+    "jan|ene|gen",
+    "f[eé][bv]",
+    "m[aä]r|mrz|maa|mrt",
+    "a[pbv]r",
+    "ma[yig]|mei",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "aug|ago|ao[uû]",
+    "se[pt]",
+    "o[cktu]t",
+    "nov",
+    "d[eié][cz]",
+]
+_DAY_OR_YEAR_FIRST = re.compile(r"(\d{1,4})(?: de |[-/. ]+)(\d{1,2}|[^\W\d]+)(?: de |[-/. ]+)(\d+)")
+_MONTH_NAME_FIRST = re.compile(r"([a-z]{3,}) (\d{1,2}),? (\d{4})")
 
 
 def read_date(setup: Setup, text: str, order: DateOrder | None = None) -> None:
@@ -29,11 +44,12 @@ def read_date(setup: Setup, text: str, order: DateOrder | None = None) -> None:
 
 def _readings(text: str) -> list[date]:
     """Each date the text can mean, day first before month first."""
-    match = _DATE.search(text)
-    if not match or not (match[2].isdigit() or match[2] in _MONTHS):
+    match = _DAY_OR_YEAR_FIRST.search(_MONTH_NAME_FIRST.sub(r"\2 \1 \3", text))
+    if not match:
         return []
     first, last = int(match[1]), int(match[3])
-    middle = int(match[2]) if match[2].isdigit() else _MONTHS.index(match[2]) + 1
+    named = (month for month, start in enumerate(_MONTHS, 1) if re.match(start, match[2]))
+    middle = int(match[2]) if match[2].isdigit() else next(named, 0)
     if len(match[1]) == 4:
         orders = [(first, middle, last)]
     elif len(match[3]) == 4:

@@ -11,11 +11,13 @@ from rtqa.scans.formats.blocks import marker
 from rtqa.scans.formats.curve import Curves, Setup, scan_from_track
 from rtqa.scans.formats.header import Header, mm_per_unit
 from rtqa.scans.formats.labels import setup_from_labels
-from rtqa.scans.formats.numbers import CUT_SHORT, number_rows, numbers_in
+from rtqa.scans.formats.numbers import CUT_SHORT, number_rows
+from rtqa.scans.formats.vocabulary import read_detector
 from rtqa.scans.scan import Scan
 
 SIGNATURE = marker(r"Points ?\[")
 _DATE_LINE = r"\d+[-/.]\d+[-/.]\d+ \d+:\d+"
+_STRAY_ROW = re.compile(r"""\n(?:[ \t;"]*[-+]?\d[\d.,]*(?=[ \t;,"\n])){4}""")
 _CURVE = re.compile(
     r"""(?P<unit>.*)
     (?P<titles>(?:\n[ \t;,"]*(?=\n))*\n[ \t;,"]*(?:inline|crossline).*)?
@@ -57,9 +59,11 @@ def _read(heading: str, curve: re.Match[str]) -> Scan:
         )
     # A row with its later columns has its dose whole, even if the file is cut short.
     rows = number_rows(curve["rows"].strip().split("\n"), 5 if "current" in titles else 4)
-    if rows.shape[0] < (header.number("Number of points") or 0) and curve.end() >= len(
-        curve.string.rstrip()
-    ):
+    after = curve.string[curve.end() :]
+    if _STRAY_ROW.search(after):
+        line = after.strip().partition("\n")[0][:60]
+        raise InputError(f"its points are interrupted by '{line}'. Export it again.")
+    if not after.strip() and len(rows) < (header.number("Number of points") or 0):
         raise InputError(CUT_SHORT)
     track_mm = dict(zip(columns, (rows[:, :3] * scale).round(4).T, strict=True))
     return scan_from_track(
@@ -72,15 +76,21 @@ def _read(heading: str, curve: re.Match[str]) -> Scan:
 
 
 def _read_version_6(setup: Setup, header: Header) -> None:
+    for label, ssd_at in (("SSD, SAD", 0), ("SAD, SSD", 1)):
+        if len(distances_mm := header.lengths_mm(label)) == 2:
+            setup.ssd_mm = distances_mm[ssd_at]
+            setup.note_geometry(distances_mm[1 - ssd_at], None)
     setup.set_field_edges(
         header.lengths_mm("Field position crossline"), header.lengths_mm("Field position inline")
     )
-    detector, *offset = re.split("Offset to P eff", header.text("Detector type"), flags=re.I)
-    if words := detector.split():
+    name, *rest = re.split("(?i)(?=Offset to P eff|Radius)", header.text("Detector type"))
+    if words := name.split():
         half = len(words) // 2  # some versions write the name twice
-        setup.detector = " ".join(words[:half] if words[:half] == words[half:] else words)
-    if offset and (lengths_cm := numbers_in(offset[0])) and lengths_cm[0]:
-        setup.notes.append(
-            f"The file gives an offset of {10 * abs(lengths_cm[0]):g} mm to the effective point "
-            "of measurement; the scanning software normally applies it."
-        )
+        read_detector(setup, " ".join(words[:half] if words[:half] == words[half:] else words))
+    detector = Header.of_lines("\n".join(rest))
+    offset_mm = abs(detector.length_mm("Offset to P eff") or 0.0)
+    setup.note_effective_point(offset_mm)
+    # The radius is typed in by hand and is often the housing's: the offset bears out a cavity's.
+    radius_mm = detector.length_mm("Radius")
+    if radius_mm and 0.45 <= offset_mm / radius_mm <= 0.75:
+        setup.cavity_radius_mm = radius_mm

@@ -8,14 +8,13 @@ from rtqa.scans.formats.dates import DateOrder, read_date
 from rtqa.scans.formats.header import Header, key_of
 from rtqa.scans.scan import Axis, Scan, Source
 
-PREDICTED = "PREDICTED by rtqa, not measured"
 _SOURCES: dict[Source, str] = {
-    "predicted": PREDICTED,
+    "predicted": "PREDICTED by rtqa, not measured",
     "calculated": "calculated by a planning system, not measured",
-    "array": "detector array",
-    "tank": "water tank",
+    "array": "measured with a detector array",
+    "tank": "measured in a water tank",
 }
-_BARE_AXES: dict[str, Axis] = {"beam": "depth", "depth": "depth"}
+_BARE_AXES: dict[str, Axis] = {"beam": "depth", "depth": "depth", "depth scan": "depth"}
 
 
 def labels_of(scan: Scan) -> list[tuple[str, str]]:
@@ -47,36 +46,44 @@ def _in_mm(lengths_mm: Iterable[float | None]) -> str:
     return written and f"{written} mm"
 
 
+def exported_source(header: Header) -> Source | None:
+    """The source named in a header that rtqa wrote; None for anyone else's header."""
+    written = key_of(header.text("Source"))
+    return next((source for source, words in _SOURCES.items() if key_of(words) == written), None)
+
+
 def setup_from_labels(header: Header, date_order: DateOrder | None = None) -> Setup:
     """The set-up a header states. Pairs are taken as crossline first."""
     setup = Setup(
-        ssd_mm=header.length_mm("SSD", "SSD, SAD", "Source to surface distance"),
+        ssd_mm=header.length_mm("SSD", "Source to surface distance"),
         depth_mm=header.length_mm("Depth", "Scan depth"),
         cavity_radius_mm=header.length_mm("Cavity radius"),
         machine=vocabulary.stated(
-            header.text("Machine", "Radiation device", "Delivery system", "Linac")
+            header.text("Machine", "Radiation device", "Rad device", "Delivery system", "Linac")
         ),
         wedge=vocabulary.wedge_named(
             header.text("Wedge", "Wedge type"), header.number("Wedge angle")
         ),
-        notes=[value for label, value in header.pairs if value and key_of(label) == "note"],
     )
+    if exported_source(header):
+        setup.notes = [note for label, note in header.pairs if note and key_of(label) == "note"]
     kind = header.text("Scan type", "Curve type")
     setup.axis = vocabulary.axis_named(kind) or _BARE_AXES.get(kind.lower())
     vocabulary.require_water(header.text("Medium", "Measurement medium", "Scan medium"))
-    vocabulary.read_energy(setup, header.with_label("Energy", "Beam energy"))
+    vocabulary.read_energy(
+        setup, header.with_label("Energy", "Beam energy", "Radiation type and energy")
+    )
     vocabulary.read_radiation(
         setup, header.text("Radiation", "Radiation type", "Beam type", "Modality")
     )
-    vocabulary.read_filter(setup, header.text("Filter"))
+    vocabulary.read_filter(setup, header.text("Filter", "Rate type", "Fluence mode"))
     vocabulary.read_detector(
         setup,
         header.text("Detector", "Field detector", "Field detector model"),
         header.text("Measurement device"),
     )
-    for source, words in _SOURCES.items():
-        if key_of(header.text("Source")) in (source, key_of(words)):
-            setup.source = source
+    setup.source = exported_source(header) or setup.source
+    setup.note_geometry(header.length_mm("SAD"), header.number("Gantry angle", "Gantry"))
     read_date(
         setup, header.text("Measured on", "Measurement time", "Scan date", "Date"), date_order
     )

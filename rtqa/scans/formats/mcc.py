@@ -9,14 +9,14 @@ from rtqa.scans.formats.curve import Curves, Setup, pair, scan_from_points
 from rtqa.scans.formats.dates import read_date
 from rtqa.scans.formats.header import Header
 from rtqa.scans.formats.numbers import number_rows
-from rtqa.scans.scan import Scan
+from rtqa.scans.scan import SAD_MM, Scan
 
 NAME = "PTW mcc"
 SIGNATURE = marker(r"BEGIN_SCAN")
-_START = re.compile(r"BEGIN_SCAN\b|begin_scan\b")
-_END = re.compile(r"END_DATA|end_data")
-_DATA = re.compile(r"BEGIN_DATA|begin_data")
-_ENDING = re.compile(r"END_SCAN_DATA|end_scan_data")
+_START = marker(r"BEGIN_SCAN\b")
+_DATA = marker(r"BEGIN_DATA")
+_END = marker(r"END_DATA")
+_ENDING = marker(r"END_SCAN_DATA")
 _KEYWORD = re.compile(r"\n[ \t]*(\w+) *=(.*)")
 
 
@@ -49,12 +49,16 @@ def _setup(header: Header) -> Setup:
     )
     if kind and not setup.axis:
         raise InputError(f"its type, {kind}, is not a depth dose or a profile. Upload those.")
+    vocabulary.axis_named(header.text("TASK_NAME"))  # declines a tissue ratio filed as a PDD
+    if header.text("FIELD_TYPE").upper() not in ("", "RECTANGULAR"):
+        setup.drop_shaped_field()
+    setup.note_geometry(header.number("ISOCENTER"), header.number("GANTRY"))
     vocabulary.read_radiation(setup, header.text("MODALITY"))
     vocabulary.read_filter(setup, header.text("FILTER"))
     vocabulary.read_detector(
         setup, header.text("DETECTOR_NAME", "DETECTOR"), header.text("SCAN_DEVICE")
     )
-    vocabulary.read_processing(setup, header.text("CORRECTIONS"))
+    vocabulary.read_processing(setup, header.text("CORRECTIONS").split(";"))
     read_date(setup, header.text("MEAS_DATE"))
     return setup
 
@@ -71,12 +75,26 @@ def _place(setup: Setup, header: Header) -> float:
         )
 
     setup.field_centre_mm = offset_mm("COLL_OFFSET")
-    crossline_mm, inline_mm = offset_mm("SCAN_OFFAXIS")
+    # The scan line's offset is from the middle of the field, which diverges with depth.
+    magnification = ((setup.ssd_mm or SAD_MM) + (setup.depth_mm or 0.0)) / SAD_MM
+    crossline_mm, inline_mm = (
+        round(centre_mm * magnification + shift_mm, 2)
+        for centre_mm, shift_mm in zip(
+            setup.field_centre_mm, offset_mm("SCAN_OFFAXIS"), strict=True
+        )
+    )
     if setup.axis == "depth":
         setup.off_axis_mm = (crossline_mm, inline_mm)
         return -1.0 if header.text("DEPTH_AXIS_DIR").upper() == "DOWN_UP" else 1.0
-    if header.text("SCAN_DIAGONAL").upper() not in ("", "NOT_DIAGONAL"):
+    diagonal, angle_deg = header.text("SCAN_DIAGONAL").upper(), header.number("SCAN_ANGLE") or 0.0
+    if diagonal not in ("", "NOT_DIAGONAL") or setup.axis == "diagonal" or angle_deg % 90:
         setup.axis = "diagonal"
+        kind = f"{header.text('SCAN_CURVETYPE')}, {diagonal}, at {angle_deg:g}°"
+        setup.notes.append(f"This diagonal keeps the file's own direction ({kind}).")
+        return 1.0
+    if angle_deg % 360:
+        setup.axis = None
+        setup.notes.append(f"The scan is turned by {angle_deg:g}°, so its direction is in doubt.")
         return 1.0
     if setup.axis == "inline":
         setup.off_axis_mm = (crossline_mm, 0.0)

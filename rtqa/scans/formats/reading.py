@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rtqa.errors import InputError
 from rtqa.scans.formats import limits
-from rtqa.scans.formats.filenames import with_fields_from_profiles
+from rtqa.scans.formats.names import with_fields_from_profiles
 from rtqa.scans.formats.recognise import FORMATS, recognise
 from rtqa.scans.formats.unpack import Member, Unpacker, too_much
 from rtqa.scans.scan import Scan

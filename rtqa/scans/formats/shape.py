@@ -5,13 +5,16 @@ import numpy as np
 from rtqa.arrays import Floats
 from rtqa.errors import InputError
 
-_LONGEST_SCAN_CM = 80  # the diagonal of the largest tank
+LONGEST_SCAN_CM = 80  # the diagonal of the largest tank
 
 
 def is_profile(position: Floats, dose: Floats) -> bool:
-    """Whether the curve has both field edges, with the peak well away from a depth dose's."""
-    low_ends = max(dose[0], dose[-1]) < 0.5 * dose.max()
-    return bool(low_ends and position[0] < -0.2 * (position[-1] - position[0]))
+    """Whether the curve falls below half at both ends, and peaks later than a depth dose."""
+    span = position[-1] - position[0]
+    peaks_late = position[dose.argmax()] > position[0] + 0.3 * span
+    return bool(max(dose[0], dose[-1]) < 0.5 * dose.max()) and bool(
+        position[0] < -0.2 * span or (peaks_late and position[0] > 0.1 * span)
+    )
 
 
 def is_depth_dose(position: Floats, dose: Floats) -> bool:
@@ -32,21 +35,16 @@ def width_at_half_height(position: Floats, dose: Floats) -> float:
 def mm_per_position_unit(position: Floats, dose: Floats) -> float:
     """1 or 10, where only one of mm and cm gives a curve that a linac can make."""
     span = position[-1] - position[0]
-    if span > _LONGEST_SCAN_CM:
+    if span > LONGEST_SCAN_CM:
         return 1.0
     if is_depth_dose(position, dose) and span >= 10 and position[dose.argmax()] <= 4:
         return 10.0  # no beam peaks within 4 mm and then falls away within a few cm
     if is_profile(position, dose):
-        # A field edge is 3 to 15 mm wide whatever the field size, so 0.3 to 1.5 in cm.
-        quarter, three_quarters = (_edge(position, dose, level) for level in (0.25, 0.75))
-        edge = 2 * (three_quarters - quarter)
-        if edge < 1.8:
+        # Whatever the field size, its edge is 3 to 18 mm wide: 0.3 to 1.8 in cm.
+        edge, step = _edge_width(position, dose), np.diff(position).min()
+        if edge < 2 and step <= 0.5:
             return 10.0
-        if (
-            edge > 2.5
-            and width_at_half_height(position, dose) < 60
-            and np.diff(position).min() < edge / 2
-        ):
+        if edge > 2.5 and step <= 2:
             return 1.0
     raise InputError(
         "its positions could be in mm or in cm. Add a first row with the unit, such as "
@@ -54,9 +52,14 @@ def mm_per_position_unit(position: Floats, dose: Floats) -> float:
     )
 
 
-def _edge(position: Floats, dose: Floats, level: float) -> float:
-    """Where the rising edge crosses this fraction of the dose just inside the field."""
-    inside = position[dose >= 0.3 * dose.max()]
-    shoulder = np.interp(inside[0] + 0.2 * (inside[-1] - inside[0]), position, dose)
+def _edge_width(position: Floats, dose: Floats) -> float:
+    """How far the rising edge would take to reach its shoulder, at its steepest."""
     rising = slice(0, int(dose.argmax()) + 1)
-    return float(np.interp(level * shoulder, np.maximum.accumulate(dose[rising]), position[rising]))
+    levels = np.linspace(0.1, 0.7, 13)
+    crossings = np.interp(
+        levels, np.maximum.accumulate(dose[rising]) / dose.max(), position[rising]
+    )
+    climbs = np.where(levels[:-3] > dose[0] / dose.max(), crossings[3:] - crossings[:-3], np.inf)
+    steepest = int(climbs.argmin())
+    low, high = levels[steepest], levels[steepest + 3]
+    return float(climbs[steepest] * (low + high) / (high - low))

@@ -1,43 +1,191 @@
-"""Plain tables, from CSV or a spreadsheet: a column of positions and columns of doses."""
+"""Plain tables, from CSV or a sheet: a column of positions, then one or more of doses."""
 
-import csv
-from dataclasses import replace
+import re
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from rtqa.arrays import Floats
-from rtqa.scans.formats import filenames, shape
-from rtqa.scans.formats.curve import Curves, scan_from_points
-from rtqa.scans.formats.header import Header
-from rtqa.scans.formats.labels import setup_from_labels
-from rtqa.scans.formats.numbers import separator_of, starts_with_number
+from rtqa.errors import InputError
+from rtqa.scans.formats import names, shape
+from rtqa.scans.formats.curve import Curves, Setup, in_order, scan_from_points
+from rtqa.scans.formats.grid import Row, Table, tables_in_text
+from rtqa.scans.formats.header import Header, mm_per_unit
+from rtqa.scans.formats.labels import exported_source, setup_from_labels
 from rtqa.scans.scan import Scan
 
 NAME = "Plain CSV"
-Row = list[str]
+_POSITION = re.compile(
+    r"\W*(?:pos|dist|depth(?!.?dose)|prof(?:ond|und)|tiefe|off.?axis|oad|offset|coord"
+    r"|(?:[xyzr]|(?:cross|in).?(?:line|plane))(?![a-z\d])|[cm]m\W*$)",
+    re.IGNORECASE,
+)
+_NOT_DOSE = re.compile(
+    r"band (?:low|high)|error|uncert|std|sigma|diff|deviation|gamma|time|index|comment|remark",
+    re.IGNORECASE,
+)
+_UNITS_ROW = re.compile(r"(?:[\W_]|[cm]m|c?gy|a\.?u|nc)*", re.IGNORECASE)
+
+
+class Column(NamedTuple):
+    number: int  # from zero
+    title: str
+    values: Floats
 
 
 def curves(text: str, name: str) -> Curves:
-    yield from curves_in_rows(rows_of(text), name)
+    return curves_in_tables(tables_in_text(text), name)
 
 
-def rows_of(text: str) -> list[Row]:
-    lines = text.split("\n")
-    separator = separator_of([line for line in lines[-60:] if starts_with_number(line)])
-    if separator == " ":
-        return [line.split() for line in lines]
-    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+def curves_in_tables(tables: list[Table], name: str, sheet: str = "") -> Curves:
+    for table in tables:
+        heading, titles = split_heading(table.heading)
+        pairs = _pair_columns(columns_of(table, titles))
+        for positions, dose in pairs:
+            place = f"column {dose.title or dose.number + 1}" if len(pairs) > 1 else ""
+            yield partial(_read, table, heading, positions, dose, place, sheet, name)
 
 
-def curves_in_rows(rows: list[Row], name: str, sheet: str = "") -> Curves:
-    numbers = [[float(c) for c in row[:2]] for row in rows if row]
-    yield partial(_read, np.array(numbers), name)
+def split_heading(rows: list[Row]) -> tuple[list[Row], Row]:
+    """The rows above the column titles, and the titles, with any row of units joined to them."""
+    if len(rows) > 1 and _UNITS_ROW.fullmatch("".join(rows[-1])):
+        rows = [*rows[:-2], [" ".join(both) for both in zip(rows[-2], rows[-1], strict=False)]]
+    last = rows[-1] if rows else []
+    if len(last) < 2 or not any(last[1:]) or re.search(r"[:=]$", last[0]):
+        return rows, []
+    is_labelled_value = not any(last[2:]) and last[0] and last[1][:1].isdigit()
+    return (rows, []) if is_labelled_value and not _POSITION.match(last[0]) else (rows[:-1], last)
 
 
-def _read(numbers: Floats, name: str) -> Scan:
-    setup = setup_from_labels(Header([]))
-    scan = scan_from_points(numbers[:, 0], numbers[:, 1], setup)
-    scale = shape.mm_per_position_unit(scan.position_mm, scan.dose)
-    scan = replace(scan, position_mm=scan.position_mm * scale)
-    return filenames.completed(scan, filenames.stem_of(name), is_filename=True)
+def columns_of(table: Table, titles: Row) -> list[Column]:
+    titles = titles + [""] * len(table.columns)
+    return [
+        Column(number, titles[number], values)
+        for number, values in enumerate(table.columns)
+        if not np.isnan(values).all() and not _NOT_DOSE.search(titles[number])
+    ]
+
+
+def _pair_columns(columns: list[Column]) -> list[tuple[list[Column], Column]]:
+    """Each dose column with the run of position columns nearest on its left."""
+    if len(columns) == 2:
+        swapped = _POSITION.match(columns[1].title) and re.search("(?i)dose", columns[0].title)
+        return [([columns[1]], columns[0])] if swapped else [([columns[0]], columns[1])]
+    pairs: list[tuple[list[Column], Column]] = []
+    positions = columns[:1]
+    for column in columns[1:]:
+        if _holds_positions(column):
+            follows_dose = bool(pairs) and pairs[-1][0] is positions
+            positions = [column] if follows_dose else [*positions, column]
+        elif _travel(column) > 0:
+            pairs.append((positions, column))
+    return pairs
+
+
+def _holds_positions(column: Column) -> bool:
+    values = column.values[~np.isnan(column.values)]
+    steps = np.diff(values)
+    one_way = bool((steps > 0).all() or (steps < 0).all())
+    if _POSITION.match(column.title) and not re.search(r"\d", column.title):
+        return one_way or mm_per_unit(column.title) is not None or _travel(column) < 1
+    return one_way and bool(values.min() <= 0 or values[0] == values.min())
+
+
+def _travel(column: Column) -> float:
+    return float(np.nanmax(column.values) - np.nanmin(column.values))
+
+
+def _moving(positions: list[Column]) -> Column:
+    """The one of these columns that is the scan: not a fixed coordinate, nor a row number."""
+    if len(positions) > 1:
+        farthest = max(map(_travel, positions))
+        positions = [column for column in positions if _travel(column) > 0.01 * farthest]
+    if len(positions) > 1 and (np.diff(positions[0].values) == 1).all():
+        positions = positions[1:]
+    if len(positions) != 1:
+        raise InputError("it is unclear which column holds the positions. Keep only that one.")
+    return positions[0]
+
+
+def points_of(table: Table, position: Column, dose: Column, setup: Setup) -> tuple[Floats, Floats]:
+    """The rows that have both a position and a dose, in order."""
+    for column in (position, dose):
+        if cell := table.unreadable.get(column.number):
+            raise InputError(
+                f"'{cell[:40]}' in column {column.number + 1} is not a number. "
+                "Correct it, or save the numbers without thousands separators or units."
+            )
+    filled = np.flatnonzero(~(np.isnan(position.values) | np.isnan(dose.values)))
+    if filled.size and (gaps := filled[-1] - filled[0] + 1 - filled.size):
+        setup.notes.append(f"Rows without a value were left out ({gaps}).")
+    setup.notes += table.notes
+    return in_order(position.values[filled], dose.values[filled], setup)
+
+
+def _read(
+    table: Table,
+    heading: list[Row],
+    positions: list[Column],
+    doses: Column,
+    place: str,
+    sheet: str,
+    name: str,
+) -> Scan:
+    header = Header(map(_labelled, heading))
+    setup = setup_from_labels(header)
+    along = _moving(positions)
+    position, dose = points_of(table, along, doses, setup)
+    position_mm = position * _mm_per_unit(along.title, header, position, dose, setup)
+    if exported_source(header):
+        return scan_from_points(position_mm, dose, setup)
+    lines = " | ".join(" ".join(row) for row in heading if not re.match(r"(?i)\W*wedge", row[0]))
+    _read_source(setup, doses.title, f"{lines} {sheet} {name.rpartition('/')[2]}")
+    _read_start_point(setup, header)
+    if place:
+        setup.notes.append(f"Read from {place}.")
+    titles = [doses.title, along.title, lines, sheet]
+    names.complete(setup, position_mm, dose, titles=titles, file=name)
+    is_depth = re.match(r"(?i)\W*(depth|tiefe|prof[ou]nd)", along.title)
+    if not setup.axis and is_depth and not shape.is_profile(position_mm, dose):
+        setup.axis = "depth"
+    return scan_from_points(position_mm, dose, setup)
+
+
+def _labelled(row: Row) -> tuple[str, str]:
+    first, *rest = [cell for cell in row if cell.strip("# ")] or [""]
+    label, *value = re.split(r"[:=]", first, maxsplit=1)
+    return label, "\t".join(value + rest)
+
+
+def _mm_per_unit(title: str, header: Header, position: Floats, dose: Floats, setup: Setup) -> float:
+    stated = mm_per_unit(title) or mm_per_unit(header.with_label("Start point", "Units", "Unit"))
+    span = position[-1] - position[0]
+    if stated == 10 and span > 2 * shape.LONGEST_SCAN_CM:
+        raise InputError(f"its title says cm, but no scan is {span:g} cm long. Correct the unit.")
+    scale = stated or shape.mm_per_position_unit(position, dose)
+    if not stated and span <= shape.LONGEST_SCAN_CM:
+        unit = "mm" if scale == 1 else "cm"
+        setup.notes.append(f"The file gives no unit; the curve's shape fits positions in {unit}.")
+    return scale
+
+
+def _read_source(setup: Setup, title: str, elsewhere: str) -> None:
+    """Err towards 'not measured': a curve that was computed must never pass for a scan."""
+    for text in (title.lower(), elsewhere.lower()):
+        if re.search(r"predict", text):
+            setup.source = "predicted"
+        elif re.search(r"calculated|(?<![a-z])(?:calc|tps)(?![a-z])", text):
+            setup.source = "calculated"
+        if setup.source != "tank" or "meas" in text:
+            return
+
+
+def _read_start_point(setup: Setup, header: Header) -> None:
+    match header.lengths_mm("Start point"):
+        case [crossline_mm, inline_mm, depth_mm] if setup.axis in ("depth", "crossline", "inline"):
+            setup.depth_mm = depth_mm
+            setup.off_axis_mm = (
+                0.0 if setup.axis == "crossline" else crossline_mm,
+                0.0 if setup.axis == "inline" else inline_mm,
+            )

@@ -18,26 +18,27 @@ _AXES: dict[Axis, re.Pattern[str]] = {
     "diagonal": _words(r"diag\w*|dia|dpr"),
     "crossline": _words(r"cross[ _-]?(?:line|plane)"),
     "inline": _words(r"in[ _-]?(?:line|plane)"),
-    "depth": _words(r"pdds?|depth[ _-]?doses?|dpt"),
+    "depth": _words(r"pdds?|(?:percent)?depth[ _-]?doses?|dpt"),
 }
 _TISSUE_RATIO = _words(r"t[mpa]rs?|tissue[ _-]?(?:max|phantom|air)\w*")
-_OTHER_PARTICLE = _words(r"protons?|neutrons?|carbon|ions?|kv")
+_OTHER_PARTICLE = _words(r"pro|protons?|neutrons?|carbon|kv")
 _ELECTRON = _words(r"electrons?|ele|el|e|mev")
 _PHOTON = _words(r"photons?|pho|x|mv|cob|cobalt|co|fff")
 _UNFLATTENED = _words(r"x?(?:mv)?fff|unflat\w*|flattening[ _-]filter[ _-]free")
 _FLATTENED = _words(r"w?ff|flat|flattened")
 _ARRAY = re.compile(
-    r"star_?check|octavius|seven29|array|matrixx|profiler|mapcheck|startrack|(?<![a-z])l[d]?a.?(48|99)",
+    r"star_?check|octavius|seven29|array|matrixx|profiler|mapcheck|startrack|(?<![a-z])ld?a.?(48|99)|ca.?24",
     re.IGNORECASE,
 )
 _NOTHING = _words(r"none|no|no wedge|open|open field|undefined|unknown|not available|n/a|udf|-+")
 _PROCESSING = {
-    r"symmetri[sz]|symmetry_corr|ma[dk]e.?symmetric|mirror": "made symmetric",
+    r"symmetr|mirror": "made symmetric",
     r"smooth": "smoothed",
-    r"cent(?:e?re?d|e?ring|er_corr|er$)|cax.?corr": "centred",
-    r"(?:effective|eff_).?point|epom": "shifted to the effective point of measurement",
-    r"modified_corr": "edited in the scanning software",
+    r"cent(?:er|r[ei])|cax": "centred",
+    r"eff(?:ective)?.?point|epom": "shifted to the effective point of measurement",
+    r"modified": "edited in the scanning software",
 }
+_HARMLESS_STEP = re.compile(r"initial|normali[sz]|air_density", re.IGNORECASE)
 
 
 @lru_cache(maxsize=256)
@@ -80,11 +81,13 @@ def read_detector(setup: Setup, name: str, device: str = "") -> None:
         setup.source = "array"
 
 
-def read_processing(setup: Setup, text: str) -> None:
+def read_processing(setup: Setup, steps: list[str]) -> None:
     """Note what the scanning software says it has already done to the curve."""
-    for words, done in _PROCESSING.items():
-        if text and re.search(words, text, re.IGNORECASE | re.MULTILINE):
-            setup.notes.append(f"The file says this curve was {done}.")
+    for step in filter(None, map(str.strip, steps)):
+        known = [done for words, done in _PROCESSING.items() if re.search(words, step.lower())]
+        setup.notes += [f"The file says this curve was {done}." for done in known]
+        if not known and not _HARMLESS_STEP.search(step):
+            setup.notes.append(f"The file says this curve was processed with '{step}'.")
 
 
 def wedge_named(name: str, angle_deg: float | None = None) -> str | None:

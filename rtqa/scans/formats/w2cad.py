@@ -5,10 +5,10 @@ import re
 from rtqa.errors import InputError
 from rtqa.scans.formats import vocabulary
 from rtqa.scans.formats.blocks import curves_between, marker, require_ending
-from rtqa.scans.formats.curve import Curves, scan_from_track
+from rtqa.scans.formats.curve import Curves, Setup, scan_from_track
 from rtqa.scans.formats.dates import read_date
 from rtqa.scans.formats.header import Header
-from rtqa.scans.formats.labels import setup_from_labels
+from rtqa.scans.formats.labels import exported_source, setup_from_labels
 from rtqa.scans.formats.numbers import number_rows
 from rtqa.scans.scan import Scan
 
@@ -16,7 +16,7 @@ NAME = "w2CAD"
 SIGNATURE = marker(r"\$STO[MD]")
 _END = marker(r"\$ENO[MD]")
 _ENDING = marker(r"\$ENOF")
-_KEYWORD = re.compile(r"\n[ \t]*%(\w+)(.*)")
+_KEYWORD = re.compile(r"\n[ \t]*%(\w+)([^#\n]*)")
 _COMMENT = re.compile(r"\n[ \t]*#([^:\n]*):(.*)")
 _POINT = re.compile(r"\n[ \t]*<([^>\n]*)")
 _DETECTORS = {"CHA": "Ionisation chamber", "DIO": "Diode", "DIA": "Diamond"}
@@ -30,9 +30,17 @@ def curves(text: str, name: str) -> Curves:
 
 
 def _read(block: str) -> Scan:
-    header = Header(_KEYWORD.findall(block))
+    header, comments = Header(_KEYWORD.findall(block)), Header(_COMMENT.findall(block))
+    setup = setup_from_labels(comments) if exported_source(comments) else _setup(header, comments)
+    x_mm, y_mm, z_mm, dose = number_rows(_POINT.findall(block), 4).T
+    return scan_from_track(crossline_mm=x_mm, inline_mm=y_mm, depth_mm=z_mm, dose=dose, setup=setup)
+
+
+def _setup(header: Header, comments: Header) -> Setup:
     kind = header.text("TYPE").upper()
-    setup = setup_from_labels(Header(_COMMENT.findall(block)))
+    # Electron curves give the source-to-phantom distance instead of the SSD, in cm.
+    distance_cm = header.number("SPD")
+    setup = Setup(ssd_mm=header.number("SSD") or (distance_cm and 10 * distance_cm))
     if vocabulary.axis_named(kind) == "diagonal" or header.text("AXIS").upper() == "D":
         setup.axis = "diagonal"
     if kind and not kind.startswith(_OPEN_TYPES + _WEDGE_TYPES):
@@ -40,16 +48,14 @@ def _read(block: str) -> Scan:
             f"its type, {header.text('TYPE')}, is not an open or wedged field scanned in water. "
             "Upload those scans instead."
         )
-    if kind.startswith(_WEDGE_TYPES) and not setup.wedge:
-        setup.wedge = vocabulary.wedge_named(header.text("WDGL")) or "wedge"
+    setup.wedge = vocabulary.wedge_named(header.text("WDGL"))
+    if kind.startswith(_WEDGE_TYPES):
+        setup.wedge = setup.wedge or "wedge"
     vocabulary.read_radiation(setup, header.text("BMTY"))
-    setup.detector = setup.detector or _DETECTORS.get(header.text("DETY").upper())
-    if setup.source != "predicted" and not setup.measured_on:
-        read_date(setup, header.text("DATE"), "day first")
-    if len(sides_mm := header.numbers("FLSZ")) == 2 and not setup.field_mm:
+    vocabulary.read_detector(
+        setup, comments.text("Detector") or _DETECTORS.get(header.text("DETY").upper(), "")
+    )
+    read_date(setup, header.text("DATE"), "day first")
+    if len(sides_mm := header.numbers("FLSZ")) == 2:
         setup.field_mm = (sides_mm[0], sides_mm[1])
-    # Electron curves give the source-to-phantom distance instead, in cm.
-    distance_cm = header.number("SPD")
-    setup.ssd_mm = setup.ssd_mm or header.number("SSD") or (distance_cm and 10 * distance_cm)
-    x_mm, y_mm, z_mm, dose = number_rows(_POINT.findall(block), 4).T
-    return scan_from_track(crossline_mm=x_mm, inline_mm=y_mm, depth_mm=z_mm, dose=dose, setup=setup)
+    return setup

@@ -16,7 +16,7 @@ from rtqa.scans.scan import ATTRIBUTE_WORDS, Scan
 
 Band = tuple[Floats, Floats]
 _W2CAD_AXES = {"depth": "Z", "crossline": "X", "inline": "Y", "diagonal": "D"}
-_ASCII_SIGNS = str.maketrans({"×": "x", "°": " deg", "–": "-", "−": "-", "±": "+/-", "$": "S"})
+_ASCII_SIGNS = str.maketrans({"×": "x", "°": " deg", "–": "-", "−": "-", "±": "+/-"})
 
 
 def write_csv(scans: Sequence[Scan], bands: Sequence[Band | None] | None = None) -> bytes:
@@ -57,11 +57,14 @@ def _w2cad_header(scan: Scan) -> list[str]:
     if lacking := [name for name in scan.missing if name not in ("energy_mv", "fff")]:
         words = ", ".join(ATTRIBUTE_WORDS[name] for name in lacking)
         raise InputError(f"{scan.label}: w2CAD needs its {words}. Fill that in, or export CSV.")
-    if scan.radiation == "electron" or scan.wedge:
-        raise InputError(f"{scan.label}: only open photon fields export as w2CAD. Export CSV.")
-    assert scan.axis and scan.field_mm  # noqa: PT018
+    if scan.radiation == "electron" or scan.wedge or any(scan.field_centre_mm):
+        raise InputError(
+            f"{scan.label}: only open, centred photon fields export as w2CAD. Export CSV instead."
+        )
+    assert scan.axis
+    assert scan.field_mm
     comments = [
-        unicodedata.normalize("NFKD", f"# {label}: {_as_text(value).translate(_ASCII_SIGNS)}")
+        unicodedata.normalize("NFKD", f"# {label}: {value.translate(_ASCII_SIGNS)}")
         for label, value in labels_of(scan)
     ]
     kind = {"depth": "OPD", "diagonal": "DPR"}.get(scan.axis, "OPP")

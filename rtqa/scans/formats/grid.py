@@ -1,0 +1,141 @@
+"""Finding the tables in rows of cells, whether from a text file or a sheet."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import zip_longest
+
+import numpy as np
+
+from rtqa.arrays import Floats
+from rtqa.errors import InputError
+from rtqa.scans.formats.limits import MAX_TABLE_CELLS
+from rtqa.scans.formats.numbers import separator_of, starts_with_number
+
+Row = list[str]
+_GAP = re.compile(r"|-+|n/?a|null|none|#[a-z/0]+[!?]?", re.IGNORECASE)
+_SPACED_CELL = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+_FEWEST_ROWS = 3  # fewer are numbers in a heading, not a table
+
+
+@dataclass
+class Table:
+    """A run of rows of numbers, and the rows of text above it."""
+
+    heading: list[Row] = field(default_factory=list)
+    rows: list[list[float]] = field(default_factory=list)
+    unreadable: dict[int, str] = field(default_factory=dict)  # a cell, by its column
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def columns(self) -> Floats:
+        """Column by row, with NaN for an empty cell."""
+        require_size(len(self.rows) * max(map(len, self.rows)))
+        return np.array(list(zip_longest(*self.rows, fillvalue=math.nan)))
+
+
+def require_size(cells: int) -> None:
+    if cells > MAX_TABLE_CELLS:
+        raise InputError(f"its table has over {MAX_TABLE_CELLS:,} cells. Split it into parts.")
+
+
+def tables_in_text(text: str) -> list[Table]:
+    require_size(sum(map(text.count, "\n\t;")))
+    lines = text.replace("−", "-").split("\n")
+    numeric = [line for line in lines[:: 1 + len(lines) // 40] if starts_with_number(line)]
+    separator = separator_of(numeric)
+    require_size(text.count(separator) if separator == "," else 0)
+    if separator == " ":
+        rows = [_SPACED_CELL.findall(line) for line in lines]
+    else:
+        try:
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            return []
+    cut = len(rows) > 6 and _looks_cut(rows[-1], rows[-6:-1])
+    tables = tables_in_rows(rows[:-1] if cut else rows)
+    if cut and tables:
+        tables[-1].notes.append("The last row looks cut short and was left out: check the file.")
+    if separator == "," and not re.search(r'[."]', "".join(numeric)):
+        for table in tables:
+            _require_whole_numbers(table)
+    return tables
+
+
+def _looks_cut(last: Row, before: list[Row]) -> bool:
+    """Whether a last row with no line end stops before the digits that the others have."""
+
+    def extent(row: Row) -> tuple[int, int]:
+        fraction = re.search(r"[.,].*|$", row[-1].strip() if row else "")
+        return len(row), len(fraction[0] if fraction else "")
+
+    return bool(last) and starts_with_number(last[0]) and extent(last) < min(map(extent, before))
+
+
+def _require_whole_numbers(table: Table) -> None:
+    """`1,5,98,2` may be four whole numbers or two with decimal commas; only titles can tell."""
+    titles = len(table.heading[-1]) if table.heading else 2
+    if max(map(len, table.rows)) > titles:
+        raise InputError(
+            "commas seem to mark both its columns and its decimals. "
+            "Save it with semicolons between the columns."
+        )
+
+
+def tables_in_rows(rows: list[Row]) -> list[Table]:
+    tables = [table := Table()]
+    for row in rows:
+        try:
+            numbers = list(map(float, row))
+        except ValueError:
+            filled = [cell for cell in map(str.strip, row) if cell]
+            if not filled:
+                continue
+            if _number(filled[0]) is None or (not table.rows and _is_title(filled)):
+                if len(table.rows) >= _FEWEST_ROWS:
+                    tables.append(table := Table())
+                table.rows.clear()
+                table.unreadable.clear()
+                table.heading.append([cell.strip() for cell in row])
+                continue
+            numbers = [_cell(cell, column, table) for column, cell in enumerate(row)]
+        if len(numbers) > 1 or (numbers and table.rows):
+            table.rows.append(numbers)
+    return _joined([table for table in tables if len(table.rows) >= _FEWEST_ROWS])
+
+
+def _is_title(cells: Row) -> bool:
+    """Such as `6 MV depth doses`, which starts with a number but holds only that one."""
+    return all(_number(cell) is None and not _GAP.fullmatch(cell) for cell in cells[1:2]) and (
+        len(cells) > 1
+    )
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", ".").rstrip("% "))
+    except ValueError:
+        return None
+
+
+def _cell(cell: str, column: int, table: Table) -> float:
+    number = _number(cell)
+    if number is None and not _GAP.fullmatch(cell.strip()):
+        table.unreadable.setdefault(column, cell.strip())
+    return math.nan if number is None else number
+
+
+def _joined(tables: list[Table]) -> list[Table]:
+    """Mend a curve that a remark or a repeated heading has split in two."""
+    whole = tables[:1]
+    for table in tables[1:]:
+        (before, last), first = (row[0] for row in whole[-1].rows[-2:]), table.rows[0][0]
+        if last != before and 0 < (first - last) / (last - before) < 5:
+            whole[-1].rows += table.rows
+            whole[-1].unreadable |= table.unreadable
+            whole[-1].notes.append("Rows of text among the points were passed over.")
+        else:
+            whole.append(table)
+    return whole
