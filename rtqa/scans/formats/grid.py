@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
@@ -43,7 +44,7 @@ def require_size(cells: int) -> None:
 
 def tables_in_text(text: str) -> list[Table]:
     require_size(sum(map(text.count, "\n\t;")))
-    lines = text.replace("−", "-").split("\n")
+    lines = text.split("\n")
     numeric = [line for line in lines[:: 1 + len(lines) // 40] if starts_with_number(line)]
     separator = separator_of(numeric)
     require_size(text.count(separator) if separator == "," else 0)
@@ -93,7 +94,7 @@ def tables_in_rows(rows: list[Row]) -> list[Table]:
             filled = [cell for cell in map(str.strip, row) if cell]
             if not filled:
                 continue
-            if _number(filled[0]) is None or (not table.rows and _is_title(filled)):
+            if not _is_point(filled, after_points=bool(table.rows)):
                 if len(table.rows) >= _FEWEST_ROWS:
                     tables.append(table := Table())
                 table.rows.clear()
@@ -106,16 +107,19 @@ def tables_in_rows(rows: list[Row]) -> list[Table]:
     return _joined([table for table in tables if len(table.rows) >= _FEWEST_ROWS])
 
 
-def _is_title(cells: Row) -> bool:
-    """Such as `6 MV depth doses`, which starts with a number but holds only that one."""
-    return all(_number(cell) is None and not _GAP.fullmatch(cell) for cell in cells[1:2]) and (
-        len(cells) > 1
-    )
+def _is_point(cells: Row, after_points: bool) -> bool:
+    """Whether a row that is not all plain numbers is still meant as a point."""
+    first, *rest = cells
+    if _number(first) is None:
+        mistyped = _GAP.fullmatch(first) or re.search(r"^[^:=]*\d[.,]\d[^:=]*$", first)
+        return bool(mistyped and rest) and None not in map(_number, rest)
+    # A title such as `6 MV depth doses` starts with a number too, where spaces separate the cells.
+    return after_points or not rest or bool(_GAP.fullmatch(rest[0]) or re.search(r"\d", rest[0]))
 
 
 def _number(cell: str) -> float | None:
     try:
-        return float(cell.replace(",", ".").rstrip("% "))
+        return float(unicodedata.normalize("NFKC", cell).replace(",", ".").rstrip("% "))
     except ValueError:
         return None
 

@@ -21,7 +21,11 @@ class Header:
     @classmethod
     def of_lines(cls, text: str) -> "Header":
         """From lines such as `SSD: 1000 mm`."""
-        return cls(_LABELLED_LINE.findall(text))
+        # A spreadsheet pads each line with empty cells; what lies beyond them is not the value.
+        return cls(
+            (label, re.split(r"[;\t,]{2}", value.strip(_PADDING))[0])
+            for label, value in _LABELLED_LINE.findall(text)
+        )
 
     def _find(self, labels: tuple[str, ...]) -> tuple[str, str]:
         for label in labels:

@@ -45,8 +45,9 @@ def curves(text: str, name: str) -> Curves:
 
 def _read(heading: str, curve: re.Match[str]) -> Scan:
     header = Header.of_lines(re.sub(rf"\n\"?(?={_DATE_LINE})", "\nMeasurement time:", heading))
-    # Windows uses semicolons between columns where it writes decimal commas and the day first.
-    setup = setup_from_labels(header, "day first" if ";" in curve["rows"] else None)
+    # Where Windows writes semicolons and decimal commas, it also writes the day first.
+    day_first = re.search(r";|\d,\d+\t", curve["rows"][:200])
+    setup = setup_from_labels(header, "day first" if day_first else None)
     if setup.field_mm:
         setup.field_mm = (setup.field_mm[1], setup.field_mm[0])  # IBA writes inline first
     _read_version_6(setup, header)

@@ -34,7 +34,7 @@ def _separator_of_row(row: str) -> str:
         if separator in row:
             return separator
     # In "1,5 98,2" the commas are decimal; in "1.5, 98.2" they are not.
-    return " " if re.search(r"""[\d"] +["+-]*\d""", row) else ","
+    return " " if re.search(r'\d"? +"?[-+]?\.?\d', row) else ","
 
 
 def number_rows(rows: list[str], columns: int) -> Floats:

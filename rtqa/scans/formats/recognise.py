@@ -50,4 +50,7 @@ def recognise(name: str, content: bytes) -> tuple[str, Curves]:
 def _text_of(content: bytes) -> str:
     """The text with a newline before every line, the first included; empty if it is not text."""
     text = from_bytes(content, cp_isolation=_ENCODINGS, steps=1, chunk_size=128).best()
-    return "" if text is None else "\n" + str(text).replace("\r\n", "\n").replace("\r", "\n")
+    if text is None:
+        return ""
+    lines = "\n" + str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return lines.replace("\N{NO-BREAK SPACE}", " ").replace("\N{MINUS SIGN}", "-")

@@ -42,7 +42,7 @@ def mm_per_position_unit(position: Floats, dose: Floats) -> float:
     if is_profile(position, dose):
         # Whatever the field size, its edge is 3 to 18 mm wide: 0.3 to 1.8 in cm.
         edge, step = _edge_width(position, dose), np.diff(position).min()
-        if edge < 2 and step <= 0.5:
+        if 0.15 < edge < 2 and step <= 0.5:
             return 10.0
         if edge > 2.5 and step <= 2:
             return 1.0

@@ -18,7 +18,7 @@ _DOSE_TABLE = re.compile(
     r"BEGIN DOSE TABLE(?P<steps>.*?)\n\W*X \((?P<unit>\w+)\)\W+Y\b[^\n]*(?P<rows>.*?)\n\W*END DOSE",
     re.IGNORECASE | re.DOTALL,
 )
-_LABELLED_LINE = re.compile(r"\n\"?(?:Summary )?([a-z][^\t;,\n]*)[\t;,](.*)", re.IGNORECASE)
+_LABELLED_LINE = re.compile(r"\n\"?(?:Summary )?([a-z][^\t;,\n]*)[\t;,]([^\t;\n]*)", re.IGNORECASE)
 
 
 def curves(text: str, name: str) -> Curves:

@@ -2,7 +2,7 @@
 
 import re
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from rtqa.scans.formats.curve import Curves, Setup, in_order, scan_from_points
 from rtqa.scans.formats.grid import Row, Table, tables_in_text
 from rtqa.scans.formats.header import Header, mm_per_unit
 from rtqa.scans.formats.labels import exported_source, setup_from_labels
+from rtqa.scans.formats.numbers import starts_with_number
 from rtqa.scans.scan import Scan
 
 NAME = "Plain CSV"
@@ -42,6 +43,9 @@ def curves_in_tables(tables: list[Table], name: str, sheet: str = "") -> Curves:
     for table in tables:
         heading, titles = split_heading(table.heading)
         pairs = _pair_columns(columns_of(table, titles))
+        for column, cell in table.unreadable.items():
+            if starts_with_number(cell) and np.isnan(table.columns[column]).all():
+                yield partial(_decline_column, table, column)
         for positions, dose in pairs:
             place = f"column {dose.title or dose.number + 1}" if len(pairs) > 1 else ""
             yield partial(_read, table, heading, positions, dose, place, sheet, name)
@@ -69,9 +73,10 @@ def columns_of(table: Table, titles: Row) -> list[Column]:
 
 def _pair_columns(columns: list[Column]) -> list[tuple[list[Column], Column]]:
     """Each dose column with the run of position columns nearest on its left."""
+    if len(columns) > 1 and _holds_positions(columns[-1]) and not _may_be_positions(columns[0]):
+        columns = [columns[-1], *columns[:-1]]
     if len(columns) == 2:
-        swapped = _POSITION.match(columns[1].title) and re.search("(?i)dose", columns[0].title)
-        return [([columns[1]], columns[0])] if swapped else [([columns[0]], columns[1])]
+        return [([columns[0]], columns[1])]
     pairs: list[tuple[list[Column], Column]] = []
     positions = columns[:1]
     for column in columns[1:]:
@@ -83,13 +88,21 @@ def _pair_columns(columns: list[Column]) -> list[tuple[list[Column], Column]]:
     return pairs
 
 
+def _may_be_positions(column: Column) -> bool:
+    return _runs_one_way(column) or _POSITION.match(column.title) is not None
+
+
 def _holds_positions(column: Column) -> bool:
-    values = column.values[~np.isnan(column.values)]
-    steps = np.diff(values)
-    one_way = bool((steps > 0).all() or (steps < 0).all())
     if _POSITION.match(column.title) and not re.search(r"\d", column.title):
-        return one_way or mm_per_unit(column.title) is not None or _travel(column) < 1
-    return one_way and bool(values.min() <= 0 or values[0] == values.min())
+        return _runs_one_way(column) or bool(mm_per_unit(column.title)) or not _travel(column)
+    # A dose may fall all the way, but does not rise all the way or reach below zero.
+    lowest = np.nanmin(column.values)
+    return _runs_one_way(column) and bool(lowest <= 0 or column.values[0] == lowest)
+
+
+def _runs_one_way(column: Column) -> bool:
+    steps = np.diff(column.values[~np.isnan(column.values)])
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def _travel(column: Column) -> float:
@@ -108,14 +121,17 @@ def _moving(positions: list[Column]) -> Column:
     return positions[0]
 
 
+def _decline_column(table: Table, column: int) -> NoReturn:
+    raise InputError(
+        f"'{table.unreadable[column][:40]}' in column {column + 1} is not a number. "
+        "Correct it, or save the numbers without thousands separators or units."
+    )
+
+
 def points_of(table: Table, position: Column, dose: Column, setup: Setup) -> tuple[Floats, Floats]:
     """The rows that have both a position and a dose, in order."""
-    for column in (position, dose):
-        if cell := table.unreadable.get(column.number):
-            raise InputError(
-                f"'{cell[:40]}' in column {column.number + 1} is not a number. "
-                "Correct it, or save the numbers without thousands separators or units."
-            )
+    for column in table.unreadable.keys() & {position.number, dose.number}:
+        _decline_column(table, column)
     filled = np.flatnonzero(~(np.isnan(position.values) | np.isnan(dose.values)))
     if filled.size and (gaps := filled[-1] - filled[0] + 1 - filled.size):
         setup.notes.append(f"Rows without a value were left out ({gaps}).")
