@@ -12,6 +12,7 @@ from rtqa.analysis.verdicts import Verdict
 
 if TYPE_CHECKING:
     from apps.machines.models import Machine
+    from apps.reports.models import Report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,7 @@ class Links:
 
 AttentionSource = Callable[[User], Iterable[Attention]]
 MachinePanel = Callable[[HttpRequest, "Machine"], str]
+ReportPanel = Callable[[HttpRequest, "Report"], str]
 DemoBuilder = Callable[[User], str | None]
 DemoRemover = Callable[[], None]
 
@@ -56,6 +58,7 @@ home_actions = Links()
 machine_actions = Links()  # each is followed with ?machine=<id>
 attention_sources: list[AttentionSource] = []
 machine_panels: list[MachinePanel] = []
+report_panels: list[ReportPanel] = []
 demo_builders: list[DemoBuilder] = []
 demo_removers: list[DemoRemover] = []
 
@@ -69,6 +72,12 @@ def attention(source: AttentionSource) -> AttentionSource:
 def machine_panel(panel: MachinePanel) -> MachinePanel:
     """Add HTML, from `render_to_string`, to a machine's page."""
     machine_panels.append(panel)
+    return panel
+
+
+def report_panel(panel: ReportPanel) -> ReportPanel:
+    """Add HTML under a report's verdict, such as what to do next. It is not in the exports."""
+    report_panels.append(panel)
     return panel
 
 

@@ -20,7 +20,7 @@ from rtqa.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-HEARTBEAT_S = 5.0
+HEARTBEAT_S = 2.0
 PROGRESS_INTERVAL_S = 0.1
 UNEXPECTED = "rtqa met an unexpected error. An administrator can find it in the server's log."
 
@@ -41,11 +41,11 @@ class Run:
 
     def progress(self, fraction: float, step: str = "") -> None:
         """Show progress from 0 to 1. A cancelled job stops here. Cheap enough for any loop."""
-        if time.monotonic() - self._reported_at < PROGRESS_INTERVAL_S:
-            return
+        self.job.progress_pct = round(100 * min(max(fraction, 0), 1))
         self.job.step = step or self.job.step
-        self._write(progress_pct=round(100 * min(max(fraction, 0), 1)), step=self.job.step)
-        self._reported_at = time.monotonic()
+        if time.monotonic() - self._reported_at >= PROGRESS_INTERVAL_S:
+            self._write(progress_pct=self.job.progress_pct, step=self.job.step)
+            self._reported_at = time.monotonic()
 
     def log(self, text: str) -> None:
         self.job.log.create(text=text)
@@ -74,7 +74,9 @@ class Run:
             self.log(reason)
 
     def beat(self) -> None:
-        self._ours.update(heartbeat_at=timezone.now())
+        self._ours.update(
+            heartbeat_at=timezone.now(), progress_pct=self.job.progress_pct, step=self.job.step
+        )
 
     def _write(self, **changes: Any) -> None:
         if not self._ours.update(heartbeat_at=timezone.now(), **changes):

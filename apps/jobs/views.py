@@ -34,11 +34,11 @@ class JobView(PageMixin, DetailView):
     def render_to_response(self, context: dict[str, Any], **options: Any) -> HttpResponse:
         job = self.object
         polled = "HX-Request" in self.request.headers
-        if job.state == State.SUCCEEDED and job.result_url:
-            if polled:
-                return HttpResponseClientRedirect(job.result_url)
-            if "follow" in self.request.GET:
-                return redirect(job.result_url)
+        result_url = job.result_url if job.state == State.SUCCEEDED else ""
+        if polled and not job.is_active:
+            return HttpResponseClientRedirect(result_url or job.get_absolute_url())
+        if result_url and "follow" in self.request.GET:
+            return redirect(result_url)
         is_new = (timezone.now() - job.created_at).total_seconds() < EAGER_POLLING_S
         context["poll_ms"] = 100 if is_new else 1000
         context["may_control"] = self.user.has_role(

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from rtqa.cli import site
 from rtqa.errors import InputError
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(site.app)
 
 
 def main() -> None:

@@ -47,6 +47,4 @@ def post_button(
 
 @register.simple_block_tag
 def empty_state(content: str, title: str) -> str:
-    return render_to_string(
-        "common/empty_state.html", {"title": title, "content": content}
-    )
+    return render_to_string("common/empty_state.html", {"title": title, "content": content})

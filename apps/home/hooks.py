@@ -1,0 +1,3 @@
+from apps.common.extensions import Link, navigation
+
+navigation.add(Link(label="Home", url_name="home", order=0))

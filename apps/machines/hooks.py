@@ -1,0 +1,3 @@
+from apps.common.extensions import Link, navigation
+
+navigation.add(Link(label="Machines", url_name="machines:list", order=10))

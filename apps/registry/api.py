@@ -1,0 +1,63 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils.functional import cached_property
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from apps.accounts.permissions import user_of
+from apps.registry import services
+from apps.registry.filtersets import ModelVersionFilter
+from apps.registry.models import ModelVersion
+
+
+class ModelVersionSerializer(serializers.ModelSerializer):
+    active = serializers.SerializerMethodField()
+
+    class Meta:
+        model = ModelVersion
+        fields = "__all__"
+
+    @cached_property
+    def active_ids(self) -> set[int]:
+        return services.active_ids()
+
+    def get_active(self, version: ModelVersion) -> bool:
+        return version.pk in self.active_ids
+
+
+class ModelCardSerializer(ModelVersionSerializer):
+    card = serializers.SerializerMethodField()
+
+    def get_card(self, version: ModelVersion) -> dict[str, Any]:
+        return asdict(services.model_folder(version).card)
+
+
+class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet):
+    """Model versions. A single version comes with its card."""
+
+    queryset = ModelVersion.objects.all()
+    filterset_class = ModelVersionFilter
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        services.starters_register()
+        return super().filter_queryset(queryset)
+
+    def get_serializer_class(self) -> type[ModelVersionSerializer]:
+        return ModelCardSerializer if self.detail else ModelVersionSerializer
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def activate(self, request: Request, pk: str) -> Response:
+        version = self.get_object()
+        services.version_activate(user=user_of(request), version=version)
+        return Response(self.get_serializer(version).data)
+
+
+router = SimpleRouter()
+router.register("models", ModelVersionViewSet)

@@ -1,0 +1,100 @@
+import hashlib
+from functools import lru_cache
+from pathlib import Path
+
+from django.db import IntegrityError, transaction
+from django.db.models import Max
+
+from apps.accounts.models import Role, User
+from apps.accounts.permissions import require_role
+from apps.audit.services import record
+from apps.common.files import read_stored, store_once
+from apps.registry.models import Activation, ModelVersion
+from rtqa.errors import InputError
+from rtqa.store.folders import CARD, STARTERS, WEIGHTS, ModelFolder
+
+
+def version_register(*, folder: ModelFolder, user: User | None) -> ModelVersion:
+    """Store a model as its task's next version, not yet active. The same one is stored once."""
+    files = folder.to_files()
+    checksum = _checksum(files)
+    for name, content in files.items():
+        store_once(f"models/{checksum}/{name}", content)
+    card = folder.card
+    while not (version := ModelVersion.objects.filter(checksum=checksum).first()):
+        versions = ModelVersion.objects.filter(task=card.task)
+        number = (versions.aggregate(latest=Max("number"))["latest"] or 0) + 1
+        try:
+            with transaction.atomic():
+                version = ModelVersion.objects.create(
+                    task=card.task,
+                    number=number,
+                    method=card.method,
+                    trained_on=card.trained_on,
+                    starter=card.starter,
+                    checksum=checksum,
+                    created_by=user,
+                )
+                record(user=user, action="model.registered", subject=version)
+        except IntegrityError:
+            if not versions.filter(number=number).exists():  # else another process took the number
+                raise
+    return version
+
+
+def starters_register() -> None:
+    """Register any starter model that came with this release and is not yet known."""
+    for card in sorted(STARTERS.glob(f"*/{CARD}")):
+        folder, checksum = _starter(card.parent, card.stat().st_mtime_ns)
+        if not ModelVersion.objects.filter(checksum=checksum).exists():
+            version_register(folder=folder, user=None)
+
+
+def active_version(task: str) -> ModelVersion:
+    """The version that a physicist last activated, or else the task's newest starter."""
+    starters_register()
+    if version := active_version_or_none(task):
+        return version
+    raise InputError(f"No {task} model is active. A physicist can activate one under Models.")
+
+
+def active_version_or_none(task: str) -> ModelVersion | None:
+    if latest := Activation.objects.filter(version__task=task).select_related("version").first():
+        return latest.version
+    return ModelVersion.objects.filter(task=task, starter=True).first()
+
+
+def active_ids() -> set[int]:
+    tasks = ModelVersion.objects.order_by().values_list("task", flat=True).distinct()
+    return {version.pk for task in tasks if (version := active_version_or_none(task))}
+
+
+def model_folder(version: ModelVersion) -> ModelFolder:
+    """A version's card and weights, cached in this process. Do not change its arrays."""
+    return _stored(version.checksum)
+
+
+@transaction.atomic
+def version_activate(*, user: User, version: ModelVersion) -> None:
+    require_role(user, Role.PHYSICIST)
+    before = active_version_or_none(version.task)
+    Activation.objects.create(version=version, user=user)
+    record(user=user, action="model.activated", subject=version, replaces=str(before or "none"))
+
+
+def _checksum(files: dict[str, bytes]) -> str:
+    return hashlib.sha256(files[CARD]).hexdigest()
+
+
+@lru_cache(maxsize=8)
+def _starter(path: Path, modified_ns: int) -> tuple[ModelFolder, str]:
+    folder = ModelFolder.load(path)
+    return folder, _checksum(folder.to_files())
+
+
+@lru_cache(maxsize=8)
+def _stored(checksum: str) -> ModelFolder:
+    files = {name: read_stored(f"models/{checksum}/{name}") for name in (CARD, WEIGHTS)}
+    if _checksum(files) != checksum:
+        raise InputError("The model's stored card has been altered. Restore it from a backup.")
+    return ModelFolder.from_files(files)

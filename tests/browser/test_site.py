@@ -1,0 +1,47 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from tests.live_site import LiveSite
+from tests.site.samples import MARKUP
+from tests.site.slow_job.control import SETTINGS, let_jobs_finish, start_job
+
+
+@pytest.fixture
+def site(browser, tmp_path):
+    with LiveSite(tmp_path / "site", **SETTINGS) as site:
+        yield site
+
+
+def test_new_user_adds_a_machine_watches_a_job_and_reads_its_report(page, site):
+    page.get_by_role("link", name="Add machine").click()
+    page.get_by_label("Name").fill("Linac 1")
+    page.get_by_label("Photon beams").fill("6, 10FFF")
+    page.get_by_role("button", name="Add machine").click()
+    expect(page.get_by_text("10 FFF").first).to_be_visible()
+
+    page.goto(f"/jobs/{start_job(site, scans=30)}/")
+    expect(page.get_by_text("Waiting for the test")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Retry").click()
+    expect(page.get_by_text("Waiting for the test")).to_be_visible()
+    let_jobs_finish(site)
+    expect(page).to_have_url(re.compile(r"/reports/\d+/$"))
+    expect(page.locator("#outcome")).to_contain_text("Fail")
+
+    assert page.locator("#section-30 .main-svg").count() == 0
+    page.get_by_role("link", name="Crossline 30").click()
+    expect(page.locator("#section-30 .legendtext").first).to_have_text(MARKUP)
+    expect(page.locator("#section-30 .ytitle")).to_have_text("Dose (%)")
+
+    with page.expect_download(timeout=90_000) as download:
+        page.get_by_role("link", name="Download PDF").click()
+    assert "28 of 30 scans passed" in PdfReader(download.value.path()).pages[0].extract_text()
+
+    page.get_by_role("link", name="Home").click()
+    expect(page.locator(".attention").first).to_contain_text("Annual scans")
+
+    page.get_by_role("link", name="API reference").click()
+    expect(page.get_by_text("/api/v1/machines/").first).to_be_visible()
