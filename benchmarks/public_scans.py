@@ -2,16 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from rtqa.scans.formats import read_paths
 from rtqa.scans.library import ScanSet
 from rtqa.scans.metadata import Given
-from rtqa.scans.model import ScanModel
 from rtqa.scans.scan import Energy, Scan
-from rtqa.scans.training import train
 
 CREDIT = (
     "Starter model, fitted on public tank scans of five linacs: a Varian Clinac 23EX, a Varian "
@@ -62,13 +59,6 @@ def for_fitting(sets: list[ScanSet]) -> list[ScanSet]:
         else each
         for each in sets
     ]
-
-
-def left_out_models(sets: list[ScanSet]) -> Iterator[tuple[str, ScanModel]]:
-    """Each machine, with a model fitted and calibrated on all the others."""
-    for machine in dict.fromkeys(each.machine for each in sets):
-        others = for_fitting([each for each in sets if each.machine != machine])
-        yield machine, train(others, trained_on=f"The public scans without {machine}.")
 
 
 def _read(machine: str, pattern: str) -> list[Scan]:

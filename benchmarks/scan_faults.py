@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from public_scans import left_out_models, public_sets
+from public_scans import for_fitting, public_sets
 from rich import print
 from rich.table import Table
 
@@ -19,6 +19,7 @@ from rtqa.scans.curves import magnification
 from rtqa.scans.model import ScanModel
 from rtqa.scans.prediction.samples import usable_samples
 from rtqa.scans.scan import Energy, Scan
+from rtqa.scans.training import left_out_models
 
 PROFILES_PER_SET = 6  # in which a lone fault is planted; every depth dose gets one
 SETTINGS = ("One scan of a set", "Every scan of a set", "A scan on its own")
@@ -98,7 +99,7 @@ def trials(
 def measure() -> dict[tuple[str, str, str], list[tuple[str, ScanCheck]]]:
     sets, rng = public_sets(), np.random.default_rng(0)
     results = defaultdict(list)
-    for machine, model in left_out_models(sets):
+    for machine, model in left_out_models(for_fitting(sets)).items():
         for each in (each for each in sets if each.machine == machine):
             beams = defaultdict(list)
             for sample in usable_samples(each.scans):

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from rtqa.cli import site
+from rtqa.cli import scans, site
 from rtqa.errors import InputError
 
 app = typer.Typer(
@@ -13,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(scans.app, name="scans")
 app.add_typer(site.app)
 
 

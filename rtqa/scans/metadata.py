@@ -1,5 +1,6 @@
 """Completing a scan with what its file leaves out."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,6 +55,15 @@ class Given:
         words = ", ".join(ATTRIBUTE_WORDS[name] for name in filled if name in ATTRIBUTE_WORDS)
         notes = (f"Given by the user, not the file: {words}.",) if words else ()
         return replace(scan, **filled, notes=scan.notes + notes)
+
+
+def parse_field_mm(text: str) -> tuple[float, float]:
+    """Read `100`, or `100x200` with the crossline side first."""
+    side = r"(\d+(?:\.\d+)?)"
+    match = re.fullmatch(rf"{side}(?:\s*[x×*]\s*{side})?\s*(?:mm)?", text.strip().lower())
+    if not match:
+        raise InputError(f"'{text}' is not a field size. Write it in mm, as 100 or 100x200.")
+    return float(match[1]), float(match[2] or match[1])
 
 
 def shifted_to_effective_point(scan: Scan, cavity_radius_mm: float) -> Scan:

@@ -1,6 +1,6 @@
 """The default beam-data model, as one object and as a model folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rtqa.arrays import Floats
 from rtqa.errors import InputError
 from rtqa.scans.checks.blame import Spreads
 from rtqa.scans.checks.misfit import SCORES, Spread
 from rtqa.scans.prediction.bands import Band
+from rtqa.scans.prediction.beam import Beam
 from rtqa.scans.prediction.population import MIN_MACHINES, Population
+from rtqa.scans.prediction.setups import Setup
 from rtqa.scans.scan import Energy, Scan
 from rtqa.store.folders import STARTERS, ModelCard, ModelFolder
 
@@ -20,6 +23,7 @@ TASK = "beam-data"
 KINDS = ("pdd", "profile")
 _FEW_MACHINES_WIDENING = 1.5
 _UNSEEN_ENERGY_WIDENING = 2.0
+_BEYOND_REACH_WIDENING = 1.5
 
 
 def fingerprint(scan: Scan) -> int:
@@ -40,6 +44,7 @@ class ScanModel:
     population: Population
     spreads: Mapping[str, Spreads]  # by kind of scan
     machines: Mapping[Energy, int]  # how many were fitted at each energy
+    reach: Mapping[str, Sequence[float]]  # by 'energy/kind': the largest field and depth fitted, mm
     folds: Sequence[Fold] = ()
 
     @staticmethod
@@ -56,16 +61,49 @@ class ScanModel:
         fold = self._fold_of.get(fingerprint(scan))
         return fold.population if fold else self.population
 
+    def without(self, scans: Sequence[Scan]) -> "ScanModel":
+        """The model as it was before it saw the machine that these scans are of, if it did."""
+        seen = [scan for scan in scans if scan.energy and fingerprint(scan) in self._fold_of]
+        if not seen:
+            return self
+        commonest = max(seen, key=lambda scan: self.machines.get(scan.energy or Energy(0), 0))
+        return replace(self, population=self.population_without(commonest))
+
     def is_validated(self, energy: Energy) -> bool:
         return self.machines.get(energy, 0) >= MIN_MACHINES
 
-    def widening(self, energy: Energy) -> float:
+    def widening(self, setup: Setup) -> float:
+        """How much wider than calibrated the band is where there was nothing to calibrate it on."""
+        beyond = _BEYOND_REACH_WIDENING if self.range_caveat(setup) else 1.0
+        return beyond * self._energy_widening(setup.energy)
+
+    def half_band_pct(self, beam: Beam, position_mm: Floats, dose_pct: Floats) -> Floats:
+        spreads = self.spreads[beam.setup.kind]
+        band = (spreads.alone if beam.is_typical else spreads.among).band
+        return self.widening(beam.setup) * band.half_width_pct(beam, position_mm, dose_pct)
+
+    def range_caveat(self, setup: Setup) -> str | None:
+        """What a result must say if its set-up is beyond those fitted at its energy."""
+        reach = self.reach.get(f"{setup.energy}/{setup.kind}")
+        if reach is None or (setup.side_mm <= reach[0] and setup.depth_mm <= reach[1]):
+            return None
+        depth = f" and depths up to {reach[1]:g} mm" if setup.kind == "profile" else ""
+        return (
+            f"Extrapolated: at {setup.energy} the model has seen fields up to {reach[0]:.0f} mm"
+            f"{depth}, so the band is widened {_BEYOND_REACH_WIDENING:g} times."
+        )
+
+    def _energy_widening(self, energy: Energy) -> float:
         if self.is_validated(energy):
             return 1.0
         return _FEW_MACHINES_WIDENING if energy in self.machines else _UNSEEN_ENERGY_WIDENING
 
-    def caveat(self, energy: Energy) -> str | None:
-        """What every result at this energy must say, if anything."""
+    def notes(self, scans: Iterable[Scan]) -> list[str]:
+        """What a result for these scans must say of the model."""
+        energies = sorted({scan.energy for scan in scans if scan.energy})
+        return [self.card.trained_on, *filter(None, map(self._energy_caveat, energies))]
+
+    def _energy_caveat(self, energy: Energy) -> str | None:
         if self.is_validated(energy) or not self.population.covers(energy):
             return None
         count = self.machines.get(energy, 0)
@@ -76,7 +114,7 @@ class ScanModel:
         )
         return (
             f"Not validated on a left-out machine: {energy} is {basis}, so its band is widened "
-            f"{self.widening(energy):g} times."
+            f"{self._energy_widening(energy):g} times."
         )
 
     def to_folder(self) -> ModelFolder:
@@ -91,7 +129,11 @@ class ScanModel:
                 weights[f"{prefix}/covariance"] = spread.covariance
                 weights[f"{prefix}/limits"] = np.array([spread.limits[name] for name in SCORES])
         machines = {str(energy): count for energy, count in sorted(self.machines.items())}
-        settings = self.card.settings | {"machines": machines, "folds": len(self.folds)}
+        settings = self.card.settings | {
+            "machines": machines,
+            "reach": dict(self.reach),
+            "folds": len(self.folds),
+        }
         return ModelFolder(replace(self.card, settings=settings), weights)
 
     @classmethod
@@ -117,6 +159,7 @@ class ScanModel:
                 for kind in KINDS
             },
             machines={Energy.parse(text): n for text, n in card.settings["machines"].items()},
+            reach=card.settings["reach"],
             folds=[
                 Fold(weights[f"fingerprints/{index}"], _unpacked(f"fold{index}", weights))
                 for index in range(card.settings["folds"])

@@ -114,6 +114,15 @@ class Scan:
         return " ".join(words)
 
     @property
+    def beam_label(self) -> str:
+        """For example `6 FFF`, `12 MeV electrons` or `6 MV, filter unknown`."""
+        if self.radiation == "electron":
+            return f"{self.energy_mv:g} MeV electrons" if self.energy_mv else "Electrons"
+        if self.energy_mv is None:
+            return "Energy unknown"
+        return str(self.energy or f"{self.energy_mv:g} MV, filter unknown")
+
+    @property
     def setup_key(self) -> tuple[object, ...]:
         """Equal for scans that should give the same curve."""
         lengths_mm = [*(self.field_mm or (None, None)), self.ssd_mm, self.depth_mm]

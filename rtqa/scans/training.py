@@ -1,7 +1,8 @@
 """Fits the default model, from nothing or by refining an earlier one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from rtqa.store.folders import ModelCard
 METHOD = "Hierarchical linear model of depth doses and profiles"
 _LEAST_TO_CALIBRATE = 4  # machines that share an energy
 _FIELD_FOLDS = 3
+_CALIBRATIONS = 5
 
 
 def train(
@@ -94,8 +96,49 @@ def train(
         population=fit(),
         spreads=spreads,
         machines=dict(machines),
+        reach=_reach([s for own in by_machine.values() for s in own], base.reach if base else {}),
         folds=[*folds, *(base.folds if base else ())],
     )
+
+
+def left_out_models(
+    sets: Sequence[ScanSet],
+    *,
+    base: ScanModel | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> dict[str, ScanModel]:
+    """For each machine, a model that is neither fitted nor calibrated on it."""
+    scans = defaultdict(list)
+    for each in sets:
+        scans[each.machine_key] += each.scans
+    machines, models = list(scans), {}
+    # Calibration is slow, so in a large library a few machines share one that saw none of them.
+    for start in range(min(len(machines), _CALIBRATIONS)):
+        progress(start / min(len(machines), _CALIBRATIONS))
+        group = machines[start::_CALIBRATIONS]
+        own_base = base.without([scan for name in group for scan in scans[name]]) if base else None
+        others = [each for each in sets if each.machine_key not in group]
+        model = own_base
+        if model is None or any(usable_samples(each.scans) for each in others):
+            model = train(others, trained_on="The other machines.", base=own_base)
+        models |= dict.fromkeys(group, model)
+    if len(machines) > _CALIBRATIONS:
+        equations = {name: machine_equations(usable_samples(own)) for name, own in scans.items()}
+        for name in machines:
+            kept = [own for other, own in equations.items() if other != name]
+            start_from = base.without(scans[name]).population if base else None
+            models[name] = replace(models[name], population=fit_population(kept, start_from))
+    return models
+
+
+def _reach(
+    samples: Sequence[Sample], earlier: Mapping[str, Sequence[float]]
+) -> dict[str, Sequence[float]]:
+    reach = dict(earlier)
+    for setup in (sample.setup for sample in samples):
+        key = f"{setup.energy}/{setup.kind}"
+        reach[key] = np.maximum(reach.get(key, (0, 0)), (setup.side_mm, setup.depth_mm)).tolist()
+    return reach
 
 
 def _fold(samples: Sequence[Sample], population: Population) -> Fold:

@@ -1,6 +1,6 @@
 """Sets each scan against the typical beam and against the machine's other, trustworthy, scans."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from rtqa.scans.checks.misfit import Misfit, Spread
 from rtqa.scans.prediction.beam import OwnScans
 from rtqa.scans.prediction.population import Population
 from rtqa.scans.prediction.samples import Sample
+from rtqa.scans.prediction.setups import Setup
 from rtqa.scans.scan import Scan
 
 _TOO_CLOSE_TO_CALL = 2.0  # in log likelihood
@@ -62,7 +63,7 @@ def standings(
     approved: Sequence[Sample],
     population: Population,
     spreads: Spreads,
-    widening: float,
+    widening: Callable[[Setup], float],
     warn: float,
 ) -> list[Standing]:
     """For scans of one kind and energy. Only those marked `sound` may vouch for others."""
@@ -75,7 +76,11 @@ def standings(
         earlier = 0.3 * (checksums != sample.curve.scan.checksum)
         beam = own.expect(sample.setup, np.concatenate([weights, earlier]))
         return Misfit(
-            sample=sample, beam=beam, population=population, spread=spread, widening=widening
+            sample=sample,
+            beam=beam,
+            population=population,
+            spread=spread,
+            widening=widening(sample.setup),
         )
 
     def among_trusted(index: int) -> Misfit | None:

@@ -157,8 +157,13 @@ class Misfit:
             step_mm = np.array([*steps, *(-mm for mm in steps)], dtype=float)[:, None]
             priors = np.array([*steps.values()] * 2)
             if cause == Cause.SSD:
-                values = ssd_mm + step_mm
-                expected = log_depth_dose(coefficients, depth_mm, square_mm, values)
+                # The jaws stayed as they were, or were set to give the field at the surface.
+                values = np.vstack([ssd_mm + step_mm] * 2)
+                squares_mm = np.vstack(
+                    [0 * step_mm + square_mm, square_mm * ssd_mm / (ssd_mm + step_mm)]
+                )
+                priors = np.concatenate([priors - 0.3, priors - 1.4])
+                expected = log_depth_dose(coefficients, depth_mm, squares_mm, values)
             elif cause == Cause.FIELD_SIZE:
                 values = np.clip(square_mm + step_mm, 15, 400)
                 priors[values[:, 0] != square_mm + step_mm[:, 0]] = -30

@@ -120,7 +120,7 @@ def _against_predictions(
                 approved=[sample for sample in approved if sample.setup.kind == kind],
                 population=population,
                 spreads=model.spreads[kind],
-                widening=model.widening(samples[0].setup.energy),
+                widening=model.widening,
                 warn=tolerances.calibrated_warn,
             )
             for (entry, _), standing, own, hint in zip(

@@ -5,6 +5,7 @@ from math import isfinite
 from typing import Any
 
 from rtqa.errors import InputError
+from rtqa.scans.scan import Energy
 
 # PDD10 of healthy 10×10 cm beams at SSD 100 cm, from public scans.
 NOMINAL_PDD10_PCT = {
@@ -55,6 +56,19 @@ class ScanTolerances:
     planning_tail_pct: float = _limit(3.0, _PLANNING, "Tails (% of the axis dose)")
     planning_fail: float = _limit(1.5, _PLANNING, "Fail past this multiple of those")
     nominal_pdd10_pct: dict[str, float] = field(default_factory=NOMINAL_PDD10_PCT.copy)
+
+    @classmethod
+    def from_dict(cls, changed: object) -> "ScanTolerances":
+        """The defaults, with the given limits changed."""
+        if not isinstance(changed, dict):
+            raise InputError("Tolerances are an object of names and numbers.")
+        if unknown := changed.keys() - {each.name for each in fields(cls)}:
+            raise InputError(f"There is no tolerance named {', '.join(sorted(unknown))}.")
+        nominal = changed.get("nominal_pdd10_pct", {})
+        if not isinstance(nominal, dict):
+            raise InputError('nominal_pdd10_pct is an object such as {"6 MV": 67.5}.')
+        nominal = {str(Energy.parse(energy)): pct for energy, pct in nominal.items()}
+        return cls(**changed | {"nominal_pdd10_pct": NOMINAL_PDD10_PCT | nominal})
 
     def __post_init__(self) -> None:
         for each in fields(self):

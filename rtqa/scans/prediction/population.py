@@ -15,6 +15,7 @@ from rtqa.scans.scan import Energy
 
 Coefficients = dict[surfaces.Name, Floats]
 Equations = tuple[Floats, Floats]  # normal equations: matrix and right-hand side
+MachineEquations = Mapping[tuple[surfaces.Name, Energy], Equations]
 MIN_MACHINES = 3  # fewer say nothing of how machines differ
 _MAX_MODES = 8
 _COMMON_MV = (4, 6, 10, 15, 18)
@@ -60,7 +61,7 @@ class Population:
         }
 
 
-def machine_equations(samples: Sequence[Sample]) -> dict[tuple[surfaces.Name, Energy], Equations]:
+def machine_equations(samples: Sequence[Sample]) -> MachineEquations:
     """What one machine says of the typical beam, once its own quirks are allowed for.
 
     However many scans it has, a machine counts as one machine.
@@ -83,7 +84,7 @@ def machine_equations(samples: Sequence[Sample]) -> dict[tuple[surfaces.Name, En
 
 
 def fit_population(
-    machines: Sequence[Mapping[tuple[surfaces.Name, Energy], Equations]],
+    machines: Sequence[MachineEquations],
     base: Population | None = None,
 ) -> Population:
     """Fit from nothing, or move an earlier fit towards these machines."""
@@ -124,7 +125,7 @@ def fit_population(
 
 
 def _modes(
-    machines: Sequence[Mapping[tuple[surfaces.Name, Energy], Equations]],
+    machines: Sequence[MachineEquations],
     energy: Energy,
     typical: Coefficients,
 ) -> Coefficients:

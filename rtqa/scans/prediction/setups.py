@@ -69,7 +69,9 @@ class Setup:
 
     @property
     def side_mm(self) -> float:
-        """The field's size along a profile, at the isocentre."""
+        """The field's size along a profile, at the isocentre; for a depth dose, its square's."""
+        if self.axis == "depth":
+            return self.square_mm
         return self.field_mm[self.axis == "inline"]
 
 

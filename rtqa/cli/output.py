@@ -1,0 +1,39 @@
+"""What every command prints."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from time import perf_counter
+from typing import Annotated, Any
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def print_json(result: dict[str, Any], *, started: float) -> None:
+    print(json.dumps(result | {"seconds": round(perf_counter() - started, 4)}, allow_nan=False))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*headings, box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*(Text(_printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def tell(sentences: Iterable[str]) -> None:
+    for sentence in sentences:
+        print(_printable(sentence), file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    """Text from a file must not drive the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,0 +1,1 @@
+"""How well each method predicts machines that it has not seen."""
