@@ -195,8 +195,8 @@ SPECTACULAR_SETTINGS = {
 
 # Jobs
 
-CELERY_BROKER_URL = env.str("BROKER_URL", "") or "filesystem://"
-if CELERY_BROKER_URL == "filesystem://":
+CELERY_BROKER_URL = env.str("BROKER_URL", "") or "filesystem://localhost"
+if CELERY_BROKER_URL.startswith("filesystem:"):
     _messages = RTQA_HOME / "broker"
     _messages.mkdir(exist_ok=True)
     CELERY_BROKER_TRANSPORT = "apps.jobs.broker:Transport"

@@ -5,7 +5,8 @@ def start_job(site, kind="quick", scans=3):
     return site.python(
         "from apps.jobs.services import job_start\n"
         "from tests.site.slow_job import tasks\n"
-        f"job = job_start(kind=tasks.{kind}, user=User.objects.get(), title='Check', scans={scans})\n"
+        "user = User.objects.get()\n"
+        f"job = job_start(kind=tasks.{kind}, user=user, title='Check', scans={scans})\n"
         "print(job.pk)"
     )
 
