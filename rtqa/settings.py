@@ -94,11 +94,9 @@ FORMAT_MODULE_PATH = "apps.common.formats"
 # Database and files
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-if env.str("DATABASE_URL", ""):
-    _database = env.db("DATABASE_URL")
-else:
-    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": RTQA_HOME / "rtqa.sqlite3"}
+_database = env.db_url_config(env.str("DATABASE_URL", "") or "sqlite:///rtqa.sqlite3")
 if "sqlite" in _database["ENGINE"]:
+    _database["NAME"] = RTQA_HOME / _database["NAME"]
     _database["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL",
         "transaction_mode": "IMMEDIATE",  # writers wait their turn instead of failing
@@ -130,6 +128,7 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "apps.common.forms.Renderer"
+FILTERS_EMPTY_CHOICE_LABEL = "Any"
 DJANGO_TABLES2_TEMPLATE = "django_tables2/bootstrap5.html"
 DJANGO_TABLES2_TABLE_ATTRS = {"class": "table table-hover"}
 STATIC_URL = "/static/"

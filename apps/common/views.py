@@ -46,7 +46,7 @@ class TableView(PageMixin, SingleTableMixin, FilterView):
 class ServiceFormView(PageMixin, FormView):
     """A form that ends in a service call. The service's refusal is shown on the form."""
 
-    role = Role.PHYSICIST
+    role: Role | None = Role.PHYSICIST
     template_name = "common/form.html"
     submit_label = "Save"
 

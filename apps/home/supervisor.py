@@ -38,8 +38,8 @@ class Child:
         self.started_at = time.monotonic()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", *self.arguments],
-            env={"CELERY_SKIP_CHECKS": "1", **self.environment, **os.environ},
-            cwd=settings.RTQA_HOME,
+            env={**self.environment, **os.environ, "RTQA_HOME": str(settings.RTQA_HOME)},
+            cwd=settings.RTQA_HOME,  # Celery imports from its working folder
             stdin=subprocess.DEVNULL,
             pass_fds=self.descriptors,
             process_group=0,  # Ctrl-C reaches only the supervisor, which stops these in order
@@ -51,13 +51,13 @@ class Child:
         if sys.platform == "linux":  # leave no orphans if the supervisor is killed outright
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
-    def clear_up(self) -> None:
+    def clear_up(self, *, crashed: bool) -> None:
         """End whatever is left of it, and give its job to the next worker."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         try:
-            jobs_release(worker=worker_name(self.process.pid))
+            jobs_release(worker=worker_name(self.process.pid), crashed=crashed)
         except DatabaseError:
             logger.exception("The %s's job is left for the sweep to recover", self.name)
         finally:
@@ -91,7 +91,7 @@ def run(listener: socket.socket) -> None:
                 settled = time.monotonic() - child.started_at > RESTART_INTERVAL_S
                 if settled and (status := child.process.poll()) is not None:
                     logger.warning("The %s ended (status %s); restarting it", child.name, status)
-                    child.clear_up()
+                    child.clear_up(crashed=True)
                     child.start()
     finally:
         _stop(children)
@@ -104,4 +104,4 @@ def _stop(children: list[Child]) -> None:
     for child in children:
         with suppress(subprocess.TimeoutExpired):
             child.process.wait(max(deadline - time.monotonic(), 0))
-        child.clear_up()
+        child.clear_up(crashed=False)

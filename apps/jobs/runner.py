@@ -14,6 +14,7 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from apps.common.text import storable
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job, State
 from rtqa.errors import InputError
@@ -42,13 +43,13 @@ class Run:
     def progress(self, fraction: float, step: str = "") -> None:
         """Show progress from 0 to 1. A cancelled job stops here. Cheap enough for any loop."""
         self.job.progress_pct = round(100 * min(max(fraction, 0), 1))
-        self.job.step = step or self.job.step
+        self.job.step = storable(step) or self.job.step
         if time.monotonic() - self._reported_at >= PROGRESS_INTERVAL_S:
             self._write(progress_pct=self.job.progress_pct, step=self.job.step)
             self._reported_at = time.monotonic()
 
     def log(self, text: str) -> None:
-        self.job.log.create(text=text)
+        self.job.log.create(text=storable(text))
 
     @contextmanager
     def finishing(self) -> Iterator[None]:
@@ -70,6 +71,7 @@ class Run:
         self.job.result_url, self.job.result = url, ids
 
     def fail(self, reason: str) -> None:
+        reason = storable(reason)
         if self._ours.update(state=State.FAILED, error=reason, finished_at=timezone.now()):
             self.log(reason)
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from apps.accounts.models import Role, User
 from apps.accounts.permissions import require_role
 from apps.audit.services import record
+from apps.common.text import storable
 from apps.jobs.kinds import KINDS, JobKind
 from apps.jobs.models import ACTIVE, RETRYABLE, Job, State
 from apps.machines.models import Machine
@@ -30,7 +31,11 @@ def job_start(
     """Queue a job once the transaction commits. `arguments` must be plain JSON."""
     require_role(user, kind.role)
     job = Job.objects.create(
-        kind=kind.name, title=title, arguments=arguments, machine=machine, requested_by=user
+        kind=kind.name,
+        title=storable(title),
+        arguments=arguments,
+        machine=machine,
+        requested_by=user,
     )
     record(user=user, action="job.started", subject=job)
     transaction.on_commit(partial(send, job))
@@ -75,17 +80,18 @@ def jobs_sweep() -> None:
             send(job)
 
 
-def jobs_release(*, worker: str) -> None:
+def jobs_release(*, worker: str, crashed: bool) -> None:
     """Recover at once the job of a worker that is known to have ended."""
-    _recover(Job.objects.filter(state=State.RUNNING, worker=worker))
+    _recover(Job.objects.filter(state=State.RUNNING, worker=worker), crashed=crashed)
 
 
-def _recover(lost: QuerySet[Job]) -> None:
+def _recover(lost: QuerySet[Job], *, crashed: bool = True) -> None:
     for job in lost:
         still_lost = lost.filter(pk=job.pk, attempt=job.attempt)
-        if job.interruptions < MOST_INTERRUPTIONS:
+        interruptions = job.interruptions + crashed
+        if interruptions <= MOST_INTERRUPTIONS:
             why = "The worker stopped, so the job was queued again."
-            _queue_again(job, still_lost, interruptions=job.interruptions + 1, why=why)
+            _queue_again(job, still_lost, interruptions=interruptions, why=why)
         else:
             error = "The worker stopped each time it ran this job. It may be short of memory."
             still_lost.update(state=State.FAILED, error=error, finished_at=timezone.now())

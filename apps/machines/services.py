@@ -38,7 +38,7 @@ def machine_delete(*, user: User, machine: Machine) -> None:
 def beam_ensure(*, user: User, machine: Machine, energy: Energy) -> Beam:
     """The machine's beam of this energy, added if new. A planner's upload may bring a new one."""
     require_role(user, Role.PLANNER)
-    fields = {"machine": machine, "energy_mv": energy.mv, "fff": energy.fff}
+    fields: dict[str, Any] = {"machine": machine, "energy_mv": energy.mv, "fff": energy.fff}
     Beam(**fields).clean_fields()
     beam, is_new = Beam.objects.get_or_create(**fields)
     if is_new:

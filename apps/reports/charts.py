@@ -81,4 +81,6 @@ def _numbers(values: ArrayLike) -> list[float | None]:
     finite = np.isfinite(array)
     largest = np.abs(array[finite]).max(initial=0.0) or 1.0
     rounded = np.round(array, max(3, 5 - int(np.ceil(np.log10(largest)))))
-    return (rounded if finite.all() else np.where(finite, rounded.astype(object), [None])).tolist()
+    numbers = rounded.astype(object)
+    numbers[~finite] = None
+    return numbers.tolist()

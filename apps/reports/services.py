@@ -9,6 +9,7 @@ from django.db.models import Max, QuerySet
 
 from apps.accounts.models import User
 from apps.audit.services import record
+from apps.common.text import storable
 from apps.machines.models import Machine
 from apps.registry.models import ModelVersion
 from apps.reports import archive
@@ -49,9 +50,9 @@ def report_create(
     report = Report.objects.create(
         kind=kind,
         topic=topic,
-        title=document.title,
+        title=storable(document.title),
         verdict=document.verdict or "",
-        summary=document.summary,
+        summary=storable(document.summary),
         machine=machine,
         model_version=model_version,
         demo=demo,

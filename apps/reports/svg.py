@@ -128,7 +128,7 @@ def _x_values(values: list[Any], dated: bool) -> Floats:
 
 
 def _span(groups: list[Any], margin: float, least: float = 0) -> tuple[float, float]:
-    values = np.concatenate([np.array(group, dtype=float) for group in [*groups, []]])
+    values = np.concatenate([np.empty(0), *(np.array(group, dtype=float) for group in groups)])
     values = values[np.isfinite(values)]
     low, high = (values.min(), values.max()) if values.size else (0.0, 1.0)
     pad = max(margin * (high - low), (least - (high - low)) / 2) or 1.0

@@ -1,4 +1,5 @@
 import fcntl
+import os
 import socket
 import sys
 from getpass import getpass
@@ -41,6 +42,7 @@ class Command(BaseCommand):
             if not User.objects.exists():
                 link = address + reverse("accounts:setup", args=[accounts.setup_key_create()])
                 lines.append(f"Set up the first account with this link, which works once:\n{link}")
+            os.environ["RTQA_ALLOWED_HOSTS"] = ",".join([*settings.ALLOWED_HOSTS, shown_host])
             connection.close()
             print("\n".join(lines), flush=True)
             supervisor.run(listener)
