@@ -13,7 +13,7 @@ from apps.machines.models import Machine
 @pytest.fixture
 def user_with(db):
     """`user_with("planner")` is the user with that role, who is also named after it."""
-    return lambda role: User.objects.get_or_create(username=str(role), role=str(role))[0]
+    return lambda role: User.objects.get_or_create({"password": "!"}, username=role, role=role)[0]
 
 
 @pytest.fixture
