@@ -1,9 +1,11 @@
 import re
 
 import pytest
+from django import forms
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
+from apps.common.forms import MultipleFileField
 from tests.live_site import LiveSite
 from tests.site.samples import MARKUP
 from tests.site.slow_job.control import SETTINGS, let_jobs_finish, start_job
@@ -45,3 +47,21 @@ def test_new_user_adds_a_machine_watches_a_job_and_reads_its_report(page, site):
 
     page.get_by_role("link", name="API reference").click()
     expect(page.get_by_text("/api/v1/machines/").first).to_be_visible()
+
+
+def test_files_chosen_by_keyboard_and_dropped_are_added_together(page, tmp_path):
+    class UploadForm(forms.Form):
+        files = MultipleFileField()
+
+    page.locator("main").evaluate("(main, html) => main.innerHTML = html", str(UploadForm()))
+    (tmp_path / "chosen.asc").write_text("1")
+    with page.expect_file_chooser() as chooser:
+        page.get_by_label("Files").press("Enter")
+    chooser.value.set_files(tmp_path / "chosen.asc")
+    expect(page.locator("output")).to_have_text("1 file: chosen.asc")
+
+    dragged = page.evaluate_handle("new DataTransfer()")
+    dragged.evaluate("dragged => dragged.items.add(new File(['2'], '<b>.mcc'))")
+    page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": dragged})
+    expect(page.locator("output")).to_have_text("2 files: chosen.asc, <b>.mcc")
+    assert page.get_by_label("Files").evaluate("input => input.files.length") == 2
