@@ -1,6 +1,8 @@
 from django.template.loader import render_to_string
 from django_tables2 import Column
 
+ONE_LINE = {"td": {"class": "text-nowrap"}}  # for the `attrs` of a column
+
 
 class NameColumn(Column):
     """A link to the row's page, marked if the row is demo data."""

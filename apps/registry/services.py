@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def version_register(*, folder: ModelFolder, user: User | None) -> ModelVersion:
                     number=number,
                     method=card.method,
                     trained_on=card.trained_on,
-                    starter=card.starter,
+                    starter=card.starter and user is None,  # only a starter activates itself
                     checksum=checksum,
                     created_by=user,
                 )
@@ -88,7 +89,8 @@ def _checksum(files: dict[str, bytes]) -> str:
 
 @lru_cache(maxsize=8)
 def _starter(path: Path, modified_ns: int) -> tuple[ModelFolder, str]:
-    folder = ModelFolder.load(path)
+    shipped = ModelFolder.load(path)
+    folder = replace(shipped, card=replace(shipped.card, starter=True))
     return folder, _checksum(folder.to_files())
 
 

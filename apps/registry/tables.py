@@ -1,13 +1,15 @@
 from django.template.loader import render_to_string
 from django.utils.functional import cached_property
-from django_tables2 import Column, Table
+from django_tables2 import Column, DateTimeColumn, Table
 
+from apps.common.tables import ONE_LINE
 from apps.registry import services
 from apps.registry.models import ModelVersion
 
 
 class ModelVersionTable(Table):
-    number = Column("Model", linkify=True, order_by=("task", "number"))
+    number = Column("Model", linkify=True, order_by=("task", "number"), attrs=ONE_LINE)
+    created_at = DateTimeColumn(attrs=ONE_LINE)
     status = Column(empty_values=(), orderable=False)
 
     class Meta:

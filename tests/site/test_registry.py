@@ -30,14 +30,14 @@ def active_weight():
 
 @pytest.fixture(autouse=True)
 def starters(tmp_path, monkeypatch):
-    model(1.0, starter=True).save(tmp_path / "toy")
+    model(1.0).save(tmp_path / "toy")
     monkeypatch.setattr(services, "STARTERS", tmp_path)
     return tmp_path
 
 
 def test_the_starter_is_active_until_a_physicist_activates_another(physicist, client_as, api_as):
     starter = services.active_version("toy")
-    trained = services.version_register(folder=model(2.0), user=physicist)
+    trained = services.version_register(folder=model(2.0, starter=True), user=physicist)
     assert (starter.number, trained.number, active_weight()) == (1, 2, 1.0)
 
     assert api_as("planner").post(f"/api/v1/models/{trained.pk}/activate/").status_code == 403
