@@ -20,7 +20,9 @@ from rtqa.scans.formats.table import Column, columns_of, points_of
 from rtqa.scans.scan import Scan
 
 NAME = "Eclipse text"
-SIGNATURE = marker(r"Start:(.*)\s+\"?End:(.*)")
+# The lines `Start: (x, y, z)` and `End: (x, y, z)`, in any language.
+_END_POINT = r"""[^\W\d]+:[ \t;,"]*\(([-\d.,; \t"]+)\).*"""
+SIGNATURE = marker(rf"""{_END_POINT}\n[\s;,"]*{_END_POINT}""")
 _DOSE_GRID_MM = 3.0  # dose may begin this far below the surface, where the grid's first voxel is
 _AT_END_MM = 0.5
 

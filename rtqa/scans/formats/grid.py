@@ -13,7 +13,7 @@ import numpy as np
 from rtqa.arrays import Floats
 from rtqa.errors import InputError
 from rtqa.scans.formats.limits import MAX_TABLE_CELLS
-from rtqa.scans.formats.numbers import separator_of, starts_with_number
+from rtqa.scans.formats.numbers import last_row_looks_cut, separator_of, starts_with_number
 
 Row = list[str]
 _GAP = re.compile(r"|-+|n/?a|null|none|#[a-z/0]+[!?]?", re.IGNORECASE)
@@ -55,7 +55,7 @@ def tables_in_text(text: str) -> list[Table]:
             rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         except csv.Error:
             return []
-    cut = len(rows) > 6 and _looks_cut(rows[-1], rows[-6:-1])
+    cut = last_row_looks_cut(rows)
     tables = tables_in_rows(rows[:-1] if cut else rows)
     if cut and tables:
         tables[-1].notes.append("The last row looks cut short and was left out: check the file.")
@@ -63,16 +63,6 @@ def tables_in_text(text: str) -> list[Table]:
         for table in tables:
             _require_whole_numbers(table)
     return tables
-
-
-def _looks_cut(last: Row, before: list[Row]) -> bool:
-    """Whether a last row with no line end stops before the digits that the others have."""
-
-    def extent(row: Row) -> tuple[int, int]:
-        fraction = re.search(r"[.,].*|$", row[-1].strip() if row else "")
-        return len(row), len(fraction[0] if fraction else "")
-
-    return bool(last) and starts_with_number(last[0]) and extent(last) < min(map(extent, before))
 
 
 def _require_whole_numbers(table: Table) -> None:

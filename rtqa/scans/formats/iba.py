@@ -6,18 +6,23 @@ All three give labelled lines, then rows of inline, crossline, depth and dose.
 import re
 from functools import partial
 
+import numpy as np
+
+from rtqa.arrays import Floats
 from rtqa.errors import InputError
 from rtqa.scans.formats.blocks import marker
 from rtqa.scans.formats.curve import Curves, Setup, scan_from_track
 from rtqa.scans.formats.header import Header, mm_per_unit
 from rtqa.scans.formats.labels import setup_from_labels
-from rtqa.scans.formats.numbers import CUT_SHORT, number_rows
+from rtqa.scans.formats.numbers import CUT_SHORT, NUMBER, last_row_looks_cut, number_rows
 from rtqa.scans.formats.vocabulary import read_detector
 from rtqa.scans.scan import Scan
 
 SIGNATURE = marker(r"Points ?\[")
+_STEADY_REFERENCE = 0.05  # a reference detector outside the beam wanders far more
 _DATE_LINE = r"\d+[-/.]\d+[-/.]\d+ \d+:\d+"
 _STRAY_ROW = re.compile(r"""\n(?:[ \t;"]*[-+]?\d[\d.,]*(?=[ \t;,"\n])){4}""")
+_CELL = re.compile(NUMBER)
 _CURVE = re.compile(
     r"""(?P<unit>.*)
     (?P<titles>(?:\n[ \t;,"]*(?=\n))*\n[ \t;,"]*(?:inline|crossline).*)?
@@ -58,22 +63,39 @@ def _read(heading: str, curve: re.Match[str]) -> Scan:
         raise InputError(
             "its points lack a unit or the Inline, Crossline and Depth titles. Export it again."
         )
-    # A row with its later columns has its dose whole, even if the file is cut short.
-    rows = number_rows(curve["rows"].strip().split("\n"), 5 if "current" in titles else 4)
+    lines = curve["rows"].lstrip().split("\n")
+    has_ratio = "ratio" in titles and "current" in titles
+    rows = number_rows(lines, 6 if has_ratio else 4)
     after = curve.string[curve.end() :]
     if _STRAY_ROW.search(after):
         line = after.strip().partition("\n")[0][:60]
         raise InputError(f"its points are interrupted by '{line}'. Export it again.")
     if not after.strip() and len(rows) < (header.number("Number of points") or 0):
         raise InputError(CUT_SHORT)
+    if has_ratio and not after and last_row_looks_cut([_CELL.findall(n) for n in lines[-6:]]):
+        raise InputError(CUT_SHORT)
     track_mm = dict(zip(columns, (rows[:, :3] * scale).round(4).T, strict=True))
     return scan_from_track(
         crossline_mm=track_mm["crossline"],
         inline_mm=track_mm["inline"],
         depth_mm=track_mm["depth"],
-        dose=rows[:, 3],
+        dose=_dose(rows[:, 3], rows[:, 5], setup) if has_ratio else rows[:, 3],
         setup=setup,
     )
+
+
+def _dose(field: Floats, ratio: Floats, setup: Setup) -> Floats:
+    """The ratio to the reference detector, which takes out the beam's drift, if there was one.
+
+    "Normalized field" is the field detector alone: a dip in dose rate shows in it as a dip in dose.
+    """
+    inside = field > 0.5 * field.max()
+    if np.isfinite(ratio).all() and inside.any() and ratio[inside].min() > 0:
+        reference = field[inside] / ratio[inside]
+        if np.median(np.abs(reference / np.median(reference) - 1)) < _STEADY_REFERENCE:
+            return ratio
+    setup.notes.append("There is no steady reference signal, so the field detector stands alone.")
+    return field
 
 
 def _read_version_6(setup: Setup, header: Header) -> None:

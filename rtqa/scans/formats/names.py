@@ -16,7 +16,8 @@ _FIELD = re.compile(
 _ENERGY = re.compile(
     rf"(?<![\d.])({_SIZE})[ _-]?(mev|(?:mv|x)?[ _-]?fff|mv|(?<=\d)[xe])(?![a-z\d])"
 )
-_SSD = re.compile(rf"ssd[ \t_=:-]*({_SIZE})(?: ?([cm]m))?|({_SIZE}) ?([cm]m)? ?ssd")
+_SSD = re.compile(r"ssd[ \t_=:-]*((?:[5-9]\d|\d{3,4})(?:\.\d+)?)(?!\d)(?: ?([cm]m))?")
+_SSD_AFTER = re.compile(r"(?<![\d.a-z])(\d{2,4}) ?([cm]m)? ?ssd(?!\d)")
 _LENGTH = re.compile(rf"({_SIZE}) ?([cm]m)(?![a-z])")
 _DEPTH = re.compile(rf"(?<![a-z])(?:depth|d|z|at|@)[ \t_=:]*{_LENGTH.pattern}")
 _WEDGE = re.compile(r"(?<![a-z])(?<!no.)(?:wedged?|edw|w(?=(?:15|30|45|60)(?!\d)))(?![a-z])")
@@ -34,7 +35,8 @@ def complete(
         if not text:
             continue
         said = _setup_in_words(text, is_filename)
-        if sides := _FIELD.search(text):
+        if len(fields := {sides[0]: sides for sides in _FIELD.finditer(text)}) == 1:
+            [sides] = fields.values()
             said.field_mm = _field_mm(sides, position_mm, dose)
             unclear_fields += [] if said.field_mm else [sides[0]]
         if not setup.axis and (axis := vocabulary.axis_named(text)):
@@ -74,10 +76,10 @@ def _setup_in_words(text: str, is_filename: bool) -> Setup:
     """The beam, SSD and depth in text such as `6mv_ssd90_crossline_10x10_d5cm`."""
     setup = Setup(wedge="wedge" if _WEDGE.search(text) else None)
     text, fields = _FIELD.subn("|", text)
-    if ssd := _SSD.search(text):
-        distance, unit = _size(ssd[1] or ssd[3]), ssd[2] or ssd[4]
-        setup.ssd_mm = distance * MM_PER_UNIT[unit or ("cm" if distance < 300 else "mm")]
-        text = _SSD.sub("|", text)
+    if ssd := _SSD.search(text) or _SSD_AFTER.search(text):
+        distance = _size(ssd[1])
+        setup.ssd_mm = distance * MM_PER_UNIT[ssd[2] or ("cm" if distance < 300 else "mm")]
+        text = text.replace(ssd[0], "|")
     if len(energies := set(_ENERGY.findall(text))) == 1:
         vocabulary.read_energy(setup, " ".join(energies.pop()))
         # A name is shown to the user to confirm, so there `6MV` may stand for the flattened beam.

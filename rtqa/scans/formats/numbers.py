@@ -37,6 +37,18 @@ def _separator_of_row(row: str) -> str:
     return " " if re.search(r'\d"? +"?[-+]?\.?\d', row) else ","
 
 
+def last_row_looks_cut(rows: list[list[str]]) -> bool:
+    """Whether a last row with no line end stops before the digits that those above it have."""
+
+    def extent(row: list[str]) -> tuple[int, int]:
+        fraction = re.search(r"[.,].*|$", row[-1].strip() if row else "")
+        return len(row), len(fraction[0] if fraction else "")
+
+    if len(rows) < 6 or not rows[-1] or not starts_with_number(rows[-1][0]):
+        return False
+    return extent(rows[-1]) < min(map(extent, rows[-6:-1]))
+
+
 def number_rows(rows: list[str], columns: int) -> Floats:
     """The first `columns` columns of rows that must all be complete."""
     text = "\n".join(rows)

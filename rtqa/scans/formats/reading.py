@@ -9,7 +9,7 @@ from pathlib import Path
 from rtqa.errors import InputError
 from rtqa.scans.formats import limits
 from rtqa.scans.formats.names import with_fields_from_profiles
-from rtqa.scans.formats.recognise import FORMATS, recognise
+from rtqa.scans.formats.recognise import FORMATS, NO_CURVE, recognise
 from rtqa.scans.formats.unpack import Member, Unpacker, too_much
 from rtqa.scans.scan import Scan
 
@@ -66,7 +66,7 @@ def _read_file(member: Member, room: int) -> tuple[ScanFile, int]:
             with _declining(causes, count):
                 scans.append(replace(read(), file=name))
         if not count:
-            raise InputError(f"no curve was found in it. Export the scans as {FORMATS}.")
+            raise InputError(NO_CURVE)
     problems = tuple(
         f"{name}{_which(numbers) if count > 1 else ''}: {cause}"
         for cause, numbers in causes.items()

@@ -7,8 +7,10 @@ from charset_normalizer import from_bytes
 from rtqa.errors import InputError
 from rtqa.scans.formats import eclipse, excel, iba, mcc, rfa300, snctxt, table, w2cad
 from rtqa.scans.formats.curve import Curves
+from rtqa.scans.formats.grid import tables_in_text
 
 FORMATS = "w2CAD, RFA300, IBA CSV, OmniPro text, PTW mcc, snctxt, Eclipse text, CSV or Excel"
+NO_CURVE = f"no curve was found in it. Export the scans as {FORMATS}."
 _HEAD = 20_000  # every format shows itself within this many characters
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
 
@@ -24,6 +26,7 @@ _DECLINED = {
         rb'"\d\d-\w{3}-\d{4}"\s+".*"\s+"[\d:]+"\s+[XYZ]{3}\s'
     ),
     "a Sun Nuclear Profiler array measurement": rb"Collector Model|Detector ID\t",
+    "a dose-volume histogram": rb"Dose Volume Histogram",
     "a dose plane from Monaco or XiO": rb"\nPlaneDesc,|\nDosePtsxy,",
 }
 
@@ -44,7 +47,10 @@ def recognise(name: str, content: bytes) -> tuple[str, Curves]:
             raise InputError(f"it is {kind}. Export the scans as {FORMATS}.")
     if not text or "\0" in head:
         raise InputError(f"it is not a text file or a workbook. Export the scans as {FORMATS}.")
-    return table.NAME, table.curves(text, name)
+    tables = tables_in_text(text)
+    if not tables:
+        raise InputError(NO_CURVE)
+    return table.NAME, table.curves_in_tables(tables, name)
 
 
 def _text_of(content: bytes) -> str:

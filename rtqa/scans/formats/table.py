@@ -10,7 +10,7 @@ from rtqa.arrays import Floats
 from rtqa.errors import InputError
 from rtqa.scans.formats import names, shape
 from rtqa.scans.formats.curve import Curves, Setup, in_order, scan_from_points
-from rtqa.scans.formats.grid import Row, Table, tables_in_text
+from rtqa.scans.formats.grid import Row, Table
 from rtqa.scans.formats.header import Header, mm_per_unit
 from rtqa.scans.formats.labels import exported_source, setup_from_labels
 from rtqa.scans.formats.numbers import starts_with_number
@@ -35,10 +35,6 @@ class Column(NamedTuple):
     values: Floats
 
 
-def curves(text: str, name: str) -> Curves:
-    return curves_in_tables(tables_in_text(text), name)
-
-
 def curves_in_tables(tables: list[Table], name: str, sheet: str = "") -> Curves:
     for table in tables:
         heading, titles = split_heading(table.heading)
@@ -58,11 +54,15 @@ def split_heading(rows: list[Row]) -> tuple[list[Row], Row]:
     last = rows[-1] if rows else []
     if len(last) < 2 or not any(last[1:]) or re.search(r"[:=]$", last[0]):
         return rows, []
-    is_labelled_value = not any(last[2:]) and last[0] and last[1][:1].isdigit()
+    is_labelled_value = (
+        not any(last[2:]) and re.match(r"\W*[^\W\d]", last[0]) and last[1][:1].isdigit()
+    )
     return (rows, []) if is_labelled_value and not _POSITION.match(last[0]) else (rows[:-1], last)
 
 
 def columns_of(table: Table, titles: Row) -> list[Column]:
+    if len(titles) == len(table.columns) - 1 and re.search(r"\d", "".join(titles[:1])):
+        titles = ["", *titles]  # with spaces between cells, an empty first title leaves no trace
     titles = titles + [""] * len(table.columns)
     return [
         Column(number, titles[number], values)
@@ -149,7 +149,7 @@ def _read(
     name: str,
 ) -> Scan:
     header = Header(map(_labelled, heading))
-    setup = setup_from_labels(header)
+    setup = setup_from_labels(header) if heading else Setup()
     along = _moving(positions)
     position, dose = points_of(table, along, doses, setup)
     position_mm = position * _mm_per_unit(along.title, header, position, dose, setup)
@@ -189,11 +189,10 @@ def _mm_per_unit(title: str, header: Header, position: Floats, dose: Floats, set
 def _read_source(setup: Setup, title: str, elsewhere: str) -> None:
     """Err towards 'not measured': a curve that was computed must never pass for a scan."""
     for text in (title.lower(), elsewhere.lower()):
-        if re.search(r"predict", text):
-            setup.source = "predicted"
-        elif re.search(r"calculated|(?<![a-z])(?:calc|tps)(?![a-z])", text):
-            setup.source = "calculated"
-        if setup.source != "tank" or "meas" in text:
+        if word := re.search(r"predict|calculated|(?<![a-z])(?:calc|tps)(?![a-z])", text):
+            setup.source = "predicted" if "predict" in text else "calculated"
+            setup.notes.append(f"Taken as {setup.source}: its title or name says '{word[0]}'.")
+        if word or "meas" in text:
             return
 
 
