@@ -18,6 +18,7 @@ from rtqa.scans.formats.numbers import last_row_looks_cut, separator_of, starts_
 Row = list[str]
 _GAP = re.compile(r"|-+|n/?a|null|none|#[a-z/0]+[!?]?", re.IGNORECASE)
 _SPACED_CELL = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+_LONGEST_HEADING = 10_000  # rows; beyond that the file is prose
 _FEWEST_ROWS = 3  # fewer are numbers in a heading, not a table
 
 
@@ -87,6 +88,8 @@ def tables_in_rows(rows: list[Row]) -> list[Table]:
             if not _is_point(filled, after_points=bool(table.rows)):
                 if len(table.rows) >= _FEWEST_ROWS:
                     tables.append(table := Table())
+                if len(table.heading) > _LONGEST_HEADING:
+                    break
                 table.rows.clear()
                 table.unreadable.clear()
                 table.heading.append([cell.strip() for cell in row])

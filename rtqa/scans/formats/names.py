@@ -21,6 +21,7 @@ _SSD_AFTER = re.compile(r"(?<![\d.a-z])(\d{2,4}) ?([cm]m)? ?ssd(?!\d)")
 _LENGTH = re.compile(rf"({_SIZE}) ?([cm]m)(?![a-z])")
 _DEPTH = re.compile(rf"(?<![a-z])(?:depth|d|z|at|@)[ \t_=:]*{_LENGTH.pattern}")
 _WEDGE = re.compile(r"(?<![a-z])(?<!no.)(?:wedged?|edw|w(?=(?:15|30|45|60)(?!\d)))(?![a-z])")
+_IN_AIR = re.compile(r"(?<![a-z])in[ _-]?air(?![a-z])")
 _UNCLEAR_FIELD = "The field size '{}' could be in mm or in cm, so it was left out."
 _LARGEST_FIELD_CM = 40
 _ATTRIBUTES = ("axis", "radiation", "energy_mv", "fff", "field_mm", "ssd_mm", "depth_mm", "wedge")
@@ -34,6 +35,8 @@ def complete(
     for text, is_filename in [*((title.lower(), False) for title in titles), (_stem(file), True)]:
         if not text:
             continue
+        if _IN_AIR.search(text):
+            vocabulary.require_water("air")
         said = _setup_in_words(text, is_filename)
         if len(fields := {sides[0]: sides for sides in _FIELD.finditer(text)}) == 1:
             [sides] = fields.values()

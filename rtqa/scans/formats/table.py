@@ -13,7 +13,7 @@ from rtqa.scans.formats.curve import Curves, Setup, in_order, scan_from_points
 from rtqa.scans.formats.grid import Row, Table
 from rtqa.scans.formats.header import Header, mm_per_unit
 from rtqa.scans.formats.labels import exported_source, setup_from_labels
-from rtqa.scans.formats.numbers import starts_with_number
+from rtqa.scans.formats.numbers import NUMBER, starts_with_number
 from rtqa.scans.scan import Scan
 
 NAME = "Plain CSV"
@@ -54,10 +54,11 @@ def split_heading(rows: list[Row]) -> tuple[list[Row], Row]:
     last = rows[-1] if rows else []
     if len(last) < 2 or not any(last[1:]) or re.search(r"[:=]$", last[0]):
         return rows, []
-    is_labelled_value = (
-        not any(last[2:]) and re.match(r"\W*[^\W\d]", last[0]) and last[1][:1].isdigit()
-    )
-    return (rows, []) if is_labelled_value and not _POSITION.match(last[0]) else (rows[:-1], last)
+    if any(last[2:]) or not re.match(r"\W*[^\W\d]", last[0]) or not last[1][:1].isdigit():
+        return rows[:-1], last
+    # `Depth (cm), 10` is a labelled value, but `Depth (cm), 10x10` titles two columns.
+    is_length = re.fullmatch(rf"{NUMBER} ?(?:[cm]m)?", last[1])
+    return (rows[:-1], last) if _POSITION.match(last[0]) and not is_length else (rows, [])
 
 
 def columns_of(table: Table, titles: Row) -> list[Column]:
@@ -136,7 +137,11 @@ def points_of(table: Table, position: Column, dose: Column, setup: Setup) -> tup
     if filled.size and (gaps := filled[-1] - filled[0] + 1 - filled.size):
         setup.notes.append(f"Rows without a value were left out ({gaps}).")
     setup.notes += table.notes
-    return in_order(position.values[filled], dose.values[filled], setup)
+    positions, doses = in_order(position.values[filled], dose.values[filled], setup)
+    low, high = np.sort([doses[:-1], doses[1:]], axis=0)
+    if ((low >= 1) & (low < 2) & (high > 500) & (high < 1000)).any():  # 998 beside 1,005
+        raise InputError("its doses seem to have thousands separators. Save them without.")
+    return positions, doses
 
 
 def _read(
@@ -175,6 +180,7 @@ def _labelled(row: Row) -> tuple[str, str]:
 
 
 def _mm_per_unit(title: str, header: Header, position: Floats, dose: Floats, setup: Setup) -> float:
+    title = re.sub(r"(?i)\d ?[cm]m", "", title)  # the unit in `at 10 cm` is not the column's
     stated = mm_per_unit(title) or mm_per_unit(header.with_label("Start point", "Units", "Unit"))
     span = position[-1] - position[0]
     if stated == 10 and span > 2 * shape.LONGEST_SCAN_CM:

@@ -42,6 +42,8 @@ IN_CM = plain(ACROSS_MM / 10, profile())
         plain(0 * ACROSS_MM, ACROSS_MM, 0 * ACROSS_MM + 99, profile(), heading="x,y,z,dose\n"),
         plain(ACROSS_MM, profile(), profile() / 50, heading="mm,Dose,Uncertainty\n"),
         plain().replace("\n20.00", "\nPosition,Dose\n20.00"),
+        plain(heading="Depth (cm),10\n"),
+        plain(heading="Scan at 10 cm,Dose\n"),
         IN_CM,
     ],
 )
@@ -105,6 +107,8 @@ def test_an_empty_cell_is_left_out_with_a_note():
         (plain().replace("\n0.00,100.00", "\n0.00,1O0"), "'1O0' in column 2"),
         (plain(layout="{:.1f},{:.1f} Gy"), "'2.0 Gy' in column 2"),
         (PDD + "\n" + plain(DEPTHS_MM, 0.9 * depth_dose()), "several curves"),
+        (plain(DEPTHS_MM, 15 * depth_dose(), layout="{}\t{:,.0f}"), "thousands separators"),
+        (plain(heading="Profile in air\n"), "measured in air"),
         ("Minutes of the meeting\n1. Apologies\n", "no curve was found"),
     ],
 )
