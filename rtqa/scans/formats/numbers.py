@@ -56,7 +56,7 @@ def number_rows(rows: list[str], columns: int) -> Floats:
         if separator_of(rows) == ",":
             text = re.sub(r'"([^",]*),([^",]*)"', r"\1.\2", text).replace(",", " ")
         else:
-            text = text.replace(",", ".")
+            text = f"{text}\n".replace(",\n", "\n").replace(",", ".")
     for mark in ';|"':
         text = text.replace(mark, " ")
     if not text.strip():
