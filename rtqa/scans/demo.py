@@ -8,7 +8,7 @@ import numpy as np
 from rtqa.scans.formats import write_csv
 from rtqa.scans.model import ScanModel
 from rtqa.scans.prediction.beam import OwnScans
-from rtqa.scans.prediction.setups import Setup
+from rtqa.scans.prediction.setups import AXES, Setup
 from rtqa.scans.scan import Energy, Scan
 
 SIDES_MM = (50.0, 100.0, 200.0, 300.0)
@@ -43,9 +43,9 @@ def synthetic_scan(setup: Setup, *, seed: int = 0, harder_pct: float = 0.0) -> S
 def synthetic_set(energy: Energy, *, seed: int = 0, harder_pct: float = 0.0) -> list[Scan]:
     """For each of SIDES_MM, a depth dose and a crossline and an inline profile at 100 mm."""
     setups = [
-        Setup(energy=energy, axis=axis, field_mm=(side_mm, side_mm), depth_mm=depth_mm)
-        for side_mm in SIDES_MM
-        for axis, depth_mm in (("depth", 0.0), ("crossline", 100.0), ("inline", 100.0))
+        Setup(energy=energy, axis=axis, field_mm=(mm, mm), depth_mm=100.0 * (axis != "depth"))
+        for mm in SIDES_MM
+        for axis in AXES
     ]
     return [
         synthetic_scan(setup, seed=1000 * seed + index, harder_pct=harder_pct)

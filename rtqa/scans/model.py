@@ -24,6 +24,7 @@ KINDS = ("pdd", "profile")
 _FEW_MACHINES_WIDENING = 1.5
 _UNSEEN_ENERGY_WIDENING = 2.0
 _BEYOND_REACH_WIDENING = 1.5
+_SHALLOWEST_MM = 10.0
 
 
 def fingerprint(scan: Scan) -> int:
@@ -85,9 +86,10 @@ class ScanModel:
     def range_caveat(self, setup: Setup) -> str | None:
         """What a result must say if its set-up is beyond those fitted at its energy."""
         reach = self.reach.get(f"{setup.energy}/{setup.kind}")
-        if reach is None or (setup.side_mm <= reach[0] and setup.depth_mm <= reach[1]):
+        deep_enough = setup.kind == "pdd" or setup.depth_mm >= _SHALLOWEST_MM
+        if not reach or (setup.side_mm <= reach[0] and setup.depth_mm <= reach[1] and deep_enough):
             return None
-        depth = f" and depths up to {reach[1]:g} mm" if setup.kind == "profile" else ""
+        depth = f" and depths from dmax to {reach[1]:g} mm" if setup.kind == "profile" else ""
         return (
             f"Extrapolated: at {setup.energy} the model has seen fields up to {reach[0]:.0f} mm"
             f"{depth}, so the band is widened {_BEYOND_REACH_WIDENING:g} times."

@@ -16,7 +16,7 @@ from rtqa.scans.model import ScanModel
 from rtqa.scans.prediction.beam import OwnScans
 from rtqa.scans.prediction.ridge import ADVISED_SETS, PROFILE_DEPTH_MM, RidgeModel
 from rtqa.scans.prediction.samples import Sample, sample_of
-from rtqa.scans.prediction.setups import MAX_DEPTH_MM, REFERENCE_FIELD_MM, Setup
+from rtqa.scans.prediction.setups import AXES, MAX_DEPTH_MM, REFERENCE_FIELD_MM, Setup
 from rtqa.scans.scan import SAD_MM, Energy, Scan
 
 MAX_CURVES = 2000
@@ -133,11 +133,11 @@ def _setups(
     if depths_mm and all(setup.kind == "pdd" for setup in measured):
         raise InputError("A profile is predicted from a measured one, and there is none to use.")
     lines = []
-    for axis in ("depth", "crossline", "inline"):
+    for axis in AXES:
         along = [s for s in reference if s.axis == axis] or [s for s in measured if s.axis == axis]
         if along:
             wanted_mm = depths_mm if depths_mm and axis != "depth" else [s.depth_mm for s in along]
-            lines += [(along[0].axis, depth_mm) for depth_mm in sorted(set(wanted_mm))]
+            lines += [(axis, depth_mm) for depth_mm in sorted(set(wanted_mm))]
     if not 0 < len(fields_mm) * len(lines) <= MAX_CURVES:
         raise InputError(f"Ask for at least one field, and at most {MAX_CURVES} curves at a time.")
     setups = [

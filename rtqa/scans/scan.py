@@ -104,6 +104,13 @@ class Scan:
         return ", ".join(ATTRIBUTE_WORDS[name] for name in self.missing)
 
     @property
+    def geometry_mm(self) -> tuple[tuple[float, float], float, float]:
+        """Field, SSD and depth (zero for a depth dose), or InputError if the set-up lacks any."""
+        if self.missing or self.field_mm is None or self.ssd_mm is None:
+            raise InputError(f"The set-up is incomplete: give the {self.missing_in_words}.")
+        return self.field_mm, self.ssd_mm, self.depth_mm or 0.0
+
+    @property
     def label(self) -> str:
         """For example `Crossline 10×10 cm at 100 mm`."""
         words = ["Depth dose" if self.axis == "depth" else (self.axis or "curve").capitalize()]

@@ -18,7 +18,7 @@ from rtqa.scans.prediction.population import (
 )
 from rtqa.scans.prediction.samples import Sample, usable_samples
 from rtqa.scans.prediction.setups import FIELD_RANGE_MM, MAX_DEPTH_MM, SSD_RANGE_MM
-from rtqa.scans.scan import Energy
+from rtqa.scans.scan import Energy, Scan
 from rtqa.store.folders import ModelCard
 
 METHOD = "Hierarchical linear model of depth doses and profiles"
@@ -34,13 +34,12 @@ def train(
     base: ScanModel | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> ScanModel:
-    """With a base, bands and limits stay the base's until there are machines enough to redo them."""
+    """A base's bands and limits are kept until there are machines enough to redo them."""
     by_set = [(each.machine_key, usable_samples(each.scans)) for each in sets]
     by_machine: dict[str, list[Sample]] = defaultdict(list)
     for machine, samples in by_set:
-        covered = [s for s in samples if not base or base.population.covers(s.setup.energy)]
-        if covered:
-            by_machine[machine] += covered
+        if samples:
+            by_machine[machine] += samples
     if not by_machine:
         raise InputError("None of these scans is of an open, centred photon field of 3 to 40 cm.")
     equations = {machine: machine_equations(samples) for machine, samples in by_machine.items()}
@@ -52,10 +51,10 @@ def train(
             [*kept, machine_equations(keeping)], base.population if base else None
         )
 
+    shared = {e for e in machines if machines[e] > 1 or (base and base.population.covers(e))}
     folds, left_out = [], []
     for done, (machine, own) in enumerate(by_machine.items()):
         progress(0.8 * done / len(by_machine))
-        shared = {energy for energy in machines if base or machines[energy] > 1}
         population = fit(without=machine)
         folds.append(_fold([s for s in own if s.setup.energy in shared], population))
         # Where no other machine has an energy, its other field sizes must stand in for them.
@@ -108,10 +107,11 @@ def left_out_models(
     progress: Callable[[float], None] = lambda share: None,
 ) -> dict[str, ScanModel]:
     """For each machine, a model that is neither fitted nor calibrated on it."""
-    scans = defaultdict(list)
+    scans: dict[str, list[Scan]] = defaultdict(list)
     for each in sets:
         scans[each.machine_key] += each.scans
-    machines, models = list(scans), {}
+    machines = list(scans)
+    models: dict[str, ScanModel] = {}
     # Calibration is slow, so in a large library a few machines share one that saw none of them.
     for start in range(min(len(machines), _CALIBRATIONS)):
         progress(start / min(len(machines), _CALIBRATIONS))

@@ -102,21 +102,21 @@ def standings(
         trusted[doubted[:count]] = False
         for index in doubted[count:]:
             among[index] = among_trusted(index)
-    blamed = np.flatnonzero(sound & ~trusted)
-    if blamed.size:
+    blamed = np.flatnonzero(sound & ~trusted).tolist()
+    if blamed:
         among = [among_trusted(index) for index in everyone]
     rivals = {}
     for index in blamed:
-        against = np.flatnonzero(peers[index] * trusted)
-        if against.size == 1 and disagrees(among[index]):
-            if _guilt(alone[index]) - _guilt(alone[against[0]]) < _TOO_CLOSE_TO_CALL:
-                rivals[against[0]] = samples[index]
+        against = np.flatnonzero(peers[index] * trusted).tolist()
+        duel = len(against) == 1 and disagrees(among[index])
+        if duel and _guilt(alone[index]) - _guilt(alone[against[0]]) < _TOO_CLOSE_TO_CALL:
+            rivals[against[0]] = samples[index]
     return [
         Standing(
             alone=alone[index],
             among=among[index],
             company=[alone[peer] for peer in np.flatnonzero(peers[index] * trusted > 0.2)],
-            rival=rivals.get(np.intp(index)),
+            rival=rivals.get(index),
         )
         for index in everyone
     ]

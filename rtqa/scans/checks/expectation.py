@@ -12,7 +12,7 @@ from rtqa.scans.checks.results import Cause, Comparison, Finding
 from rtqa.scans.checks.suspects import Suspect, explain, likeliest
 from rtqa.scans.checks.tolerances import ScanTolerances
 from rtqa.scans.prediction.bands import comparable
-from rtqa.scans.scan import Energy
+from rtqa.scans.scan import Energy, Scan
 
 _HINT = 4.0  # log odds added to a cause that most scans of the other kind have shown
 _LEAST_DIFFERENCE_PCT = 1.0  # a smaller one is no fault, however unusual
@@ -56,9 +56,8 @@ def predicted_findings(
         causes = tuple(each.cause for each in suspects)
         setup = replace(setup, causes=causes, explanation=explain(scan, suspects))
         looks_like = suspects[0].value
-        if scan.fff and not sample.curve.edges and isinstance(looks_like, Energy):
-            # Some makers match an FFF beam's depth dose to the flattened one.
-            setup = setup if looks_like.fff else replace(setup, verdict=Verdict.WARN)
+        if isinstance(looks_like, Energy) and not _proves_energy(scan, looks_like, hints):
+            setup = replace(setup, verdict=Verdict.WARN)
     yield setup
 
     views = [(_shared_band(standing), alone), *([(among.excess["band"], among)] if among else [])]
@@ -102,6 +101,14 @@ def predicted_findings(
             "only the detector's share goes away.",
         )
         yield replace(blur, verdict=Verdict.WARN) if blur.flagged else blur
+
+
+def _proves_energy(scan: Scan, looks_like: Energy, hints: Mapping[Cause, bool]) -> bool:
+    if scan.axis == "depth":
+        # Some makers match an FFF beam's depth dose to the flattened one.
+        return looks_like.fff or not scan.fff
+    # Between flattened beams a profile's shape owes as much to the maker as to the energy.
+    return looks_like.fff != scan.fff or hints.get(Cause.ENERGY, False)
 
 
 def _wrong_setup(standing: Standing, hints: Mapping[Cause, bool]) -> tuple[float, list[Suspect]]:

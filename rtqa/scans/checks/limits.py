@@ -96,7 +96,7 @@ def _profile(
     curve: Curve, parameters: dict[str, float], tolerances: ScanTolerances
 ) -> Iterator[Finding]:
     scan = curve.scan
-    assert scan.field_mm and scan.ssd_mm and scan.depth_mm is not None
+    field_mm, ssd_mm, depth_mm = scan.geometry_mm
     span = f"{scan.position_mm[0]:.0f} to {scan.position_mm[-1]:.0f} mm"
     if curve.edges is None:
         yield _truncated(span, "both edges", "the profile does not cross both edges of the field")
@@ -105,7 +105,7 @@ def _profile(
         yield _truncated(span, "both penumbras", "the profile ends within a penumbra")
     if scan.axis == "diagonal" and not is_on_axis(scan):
         return
-    scale = magnification(scan.ssd_mm, scan.depth_mm)
+    scale = magnification(ssd_mm, depth_mm)
     set_mm = 0.0 if scan.axis == "diagonal" else scan.field_centre_mm[scan.axis == "inline"]
     off_mm = parameters["centre_mm"] - set_mm * scale
     yield _limited(
@@ -120,7 +120,7 @@ def _profile(
     )
     if abs(set_mm) > 3 or "symmetry_pct" not in parameters:
         return
-    side_mm = min(scan.field_mm)
+    side_mm = min(field_mm)
     if side_mm >= _LEAST_SYMMETRIC_FIELD_MM:
         symmetry_pct, tilt_pct = parameters["symmetry_pct"], parameters["tilt_pct"]
         sloping = abs(tilt_pct) > symmetry_pct / 2
@@ -133,9 +133,9 @@ def _profile(
             tilt_explanation(scan, tilt_pct)
             if sloping
             else f"Uneven profile: its two sides differ by {symmetry_pct:.1f}% in places. Scan "
-            "again with a reference detector: an unsteady output does not repeat, a beam fault does.",
+            "again with a reference detector: unsteady output does not repeat, a beam fault does.",
         )
-    flat_here = side_mm >= _LEAST_FLAT_FIELD_MM and abs(scan.depth_mm - 100) <= 10
+    flat_here = side_mm >= _LEAST_FLAT_FIELD_MM and abs(depth_mm - 100) <= 10
     if flat_here and "flatness_pct" in parameters and scan.axis != "diagonal":
         yield _limited(
             "Flatness",
@@ -144,7 +144,7 @@ def _profile(
             (tolerances.flatness_warn_pct, tolerances.flatness_fail_pct),
             Cause.FLATNESS,
             f"Flatness of {parameters['flatness_pct']:.1f}%: a changed energy, a misplaced "
-            "flattening filter or an FFF beam. A 10×10 cm depth dose shows whether the energy moved.",
+            "flattening filter or an FFF beam. A 10×10 cm depth dose shows if the energy moved.",
         )
 
 

@@ -27,18 +27,19 @@ DEGREES_OF_FREEDOM = 6.0
 
 _DEPTH_ZONES_MM = np.array([1, 3, 5, 8, 12, 17, 25, 40, 70, 130, 180, 240, 310])
 _FIELD_ZONES = np.array([0.25, 0.5, 0.7, 0.85])  # shares of the half-width
-_EDGE_ZONES_MM = np.array([-7, -3, 3, 7, 15, 35])
+_EDGE_ZONES_MM = np.array([-7, -3, 3, 7, 15, 25])
 ZONES = {"pdd": _DEPTH_ZONES_MM.size - 1, "profile": _FIELD_ZONES.size + _EDGE_ZONES_MM.size + 1}
 _NORMALISATION_ZONE = {"pdd": 8, "profile": 0}
 _PENUMBRA_ZONE = _FIELD_ZONES.size + 2
 
 # Each step in mm, with the log of how often it is that step rather than another.
-_STEPS_MM = {
+_STEPS_MM: dict[Cause, dict[float, float]] = {
     Cause.SSD: {50: -3.0, 100: -1.0, 200: -2.5},
     Cause.FIELD_SIZE: {10: -2.5, 20: -1.6, 30: -2.5, 50: -2.3, 100: -3.0},
     Cause.DEPTH_OFFSET: {1.5: -2.3, 2: -1.6, 3: -2.1, 4: -3.0, 6: -3.5},
 }
 _ENERGY_PRIOR = -1.2
+_OTHER_FAULT_PRIOR, _OTHER_FAULT_SCALE = -2.0, 4.0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -75,7 +76,7 @@ class Misfit:
 
     @cached_property
     def _zones(self) -> tuple[np.ndarray, Floats]:
-        """The zones that the scan covers, and the matrix from binned log dose to their residuals."""
+        """The zones the scan covers, and the matrix from binned log dose to their residuals."""
         seen, kind, edges = self.sample.shape, self.sample.setup.kind, self.sample.curve.edges
         if edges is None:
             zone = np.digitize(seen.position_mm, _DEPTH_ZONES_MM) - 1
@@ -126,13 +127,17 @@ class Misfit:
 
     @cached_property
     def suspects(self) -> list[Suspect]:
-        """The likeliest value for each cause, with the odds of that cause against health."""
+        """The likeliest value for each cause, with the odds of that cause against none of them."""
         options = self._other_energies()
         if self.sample.setup.kind == "pdd":
             options |= self._other_geometries()
+        # A scan that nothing fits must not be pinned on whichever mistake fits least badly.
+        stretch = np.log(_OTHER_FAULT_SCALE) * len(self._whitening)
+        other_fault = self._log_likelihood(self._residual / _OTHER_FAULT_SCALE) - stretch
+        otherwise = np.logaddexp(-self.surprise, _OTHER_FAULT_PRIOR + other_fault)
         found = []
         for cause, (values, priors, residuals) in options.items():
-            odds = priors + self._log_likelihood(residuals) + self.surprise
+            odds = priors + self._log_likelihood(residuals) - otherwise
             found.append(Suspect(cause, values[odds.argmax()], float(np.logaddexp.reduce(odds))))
         return found
 
@@ -142,9 +147,10 @@ class Misfit:
         if not others:
             return {}
         typical = np.array([self.population.at(each)[seen.name] for each in (energy, *others)])
-        own, *other = typical @ seen.design.T
+        residuals = np.array([self.sample.values_at(each) for each in (energy, *others)])
+        residuals -= typical @ seen.design.T
         # The other beam may or may not share this one's quirks.
-        residuals = np.vstack([self._residual + own - other, seen.values - other])
+        residuals = np.vstack([residuals[1:] + self._residual - residuals[0], residuals[1:]])
         return {Cause.ENERGY: (others * 2, np.full(len(residuals), _ENERGY_PRIOR), residuals)}
 
     def _other_geometries(self) -> dict[Cause, tuple[list, Floats, Floats]]:

@@ -1,4 +1,4 @@
-"""A scan against a curve it should equal: its baseline, a matched machine's, or a calculated one."""
+"""A scan against a curve it should equal: a baseline, a matched machine's, a calculated one."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -68,7 +68,8 @@ class ScanTolerances:
         if not isinstance(nominal, dict):
             raise InputError('nominal_pdd10_pct is an object such as {"6 MV": 67.5}.')
         nominal = {str(Energy.parse(energy)): pct for energy, pct in nominal.items()}
-        return cls(**changed | {"nominal_pdd10_pct": NOMINAL_PDD10_PCT | nominal})
+        limits: dict[str, Any] = changed | {"nominal_pdd10_pct": NOMINAL_PDD10_PCT | nominal}
+        return cls(**limits)
 
     def __post_init__(self) -> None:
         for each in fields(self):

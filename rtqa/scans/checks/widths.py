@@ -58,8 +58,8 @@ def width_findings(
 
 
 def _geometry_mm(scan: Scan) -> tuple[float, float, float]:
-    assert scan.field_mm and scan.ssd_mm and scan.depth_mm is not None
-    return scan.field_mm[scan.axis == "inline"], scan.ssd_mm, scan.depth_mm
+    field_mm, ssd_mm, depth_mm = scan.geometry_mm
+    return field_mm[scan.axis == "inline"], ssd_mm, depth_mm
 
 
 def _error_mm(scan: Scan, width_mm: float) -> float:

@@ -49,7 +49,7 @@ def sensitivity(
     models: Mapping[str, ScanModel],
     examples: Callable[[Trial], list[Example]],
 ) -> list[Row]:
-    """How the depth-dose error grows when the 10×10 cm input is faulty, and if the checks see it."""
+    """How the depth-dose error grows with a faulty 10×10 cm input, and if the checks see it."""
     rows: list[Row] = []
     trials = [t for t in trials if t.target.setup.kind == "pdd" and t.ridge_input and examples(t)]
     for name, spoil in _SPOILT.items() if trials else ():

@@ -42,7 +42,7 @@ def evaluate(
     vendor: Sequence[Scan] = (),
     progress: Callable[[float], None] = lambda share: None,
 ) -> Evaluation:
-    """`models` holds, for each machine, a model that has not seen it; by default they are trained."""
+    """`models` holds a model for each machine that has not seen it. By default, they are trained."""
     models = models or left_out_models(sets, base=base, progress=lambda share: progress(share / 2))
     by_set = [(each.machine_key, usable_samples(each.scans)) for each in sets]
     trials = [
@@ -59,7 +59,7 @@ def evaluate(
         rows = examples.get(trial.pair_key, []) if in_ridge_range(trial.target.setup) else []
         return [row for row in rows if row[0] != trial.machine]
 
-    rows = []
+    rows: list[Row] = []
     for done, trial in enumerate(trials):
         progress(0.5 + 0.25 * done / len(trials))
         rows += trial.rows(models[trial.machine], others(trial), vendor)

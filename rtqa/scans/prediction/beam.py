@@ -45,7 +45,8 @@ class Beam:
         return Edges(
             centre_mm=0.0,
             half_width_mm=float(half_side_mm * self.setup.magnification),
-            blur_mm=surfaces.STANDARD_BLUR_MM * np.exp(terms @ self.coefficients["edge_blur"]),
+            blur_mm=surfaces.STANDARD_BLUR_MM
+            * float(np.exp(terms @ self.coefficients["edge_blur"])),
         )
 
     def dose_pct(self, position_mm: Floats) -> Floats:
@@ -61,7 +62,10 @@ class Beam:
         log_dose = bases @ (mixing @ self.coefficients["profile"])
         dose = (1 + surfaces.PEDESTAL) * np.exp(log_dose[:-1] - log_dose[-1]) - surfaces.PEDESTAL
         lean = self.tilt * np.tanh(position_mm / setup.magnification / _TILT_REACH_MM)
-        return 100 * np.maximum(dose, 1e-3) * (1 + lean)
+        beyond_mm = np.abs(position_mm) - self.edges.half_width_mm - surfaces.TAIL_MM
+        decay = np.exp(-np.maximum(beyond_mm, 0) / surfaces.TAIL_DECAY_MM)
+        cone = surfaces.cone(setup.energy, surfaces.off_axis_mm(setup, position_mm, self.edges))
+        return 100 * np.maximum(dose, 1e-3) * cone * decay * (1 + lean)
 
 
 def log_depth_dose(

@@ -18,8 +18,9 @@ Equations = tuple[Floats, Floats]  # normal equations: matrix and right-hand sid
 MachineEquations = Mapping[tuple[surfaces.Name, Energy], Equations]
 MIN_MACHINES = 3  # fewer say nothing of how machines differ
 _MAX_MODES = 8
-_COMMON_MV = (4, 6, 10, 15, 18)
-_BEYOND_ENERGIES = 1.5  # how far past the fitted energies, as a ratio, is still predicted
+_COMMON_MV = (6, 10, 15, 18)
+_BEYOND_ENERGIES = (0.9, 1.25)  # how far past the fitted ones, as ratios, is still predicted
+_CONE_SPREAD = 0.08  # makers tune their unflattened beams to different true energies
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,22 @@ class Population:
     modes: Mapping[Energy, Coefficients]
 
     def modes_of(self, energy: Energy, name: surfaces.Name) -> Floats:
-        none = np.zeros((len(surfaces.prior(name, "machine")), 0))
-        return self.modes.get(energy, {}).get(name, none)
+        columns = [np.zeros((len(surfaces.prior(name, "machine")), 0))]
+        if name in self.modes.get(energy, {}):
+            columns.append(self.modes[energy][name])
+        if name == "profile" and energy.fff:
+            columns.append(_CONE_SPREAD * surfaces.cone_mode(energy)[:, None])
+        return np.hstack(columns)
 
     def covers(self, energy: Energy) -> bool:
         mv = [known.mv for known in self.by_energy if known.fff == energy.fff]
-        reach = _BEYOND_ENERGIES if len(mv) > 1 else 1.0
-        return bool(mv) and min(mv) / reach <= energy.mv <= max(mv) * reach
+        below, above = _BEYOND_ENERGIES if len(mv) > 1 else (1.0, 1.0)
+        return bool(mv) and min(mv) * below <= energy.mv <= max(mv) * above
+
+    def nearest(self, energy: Energy) -> Energy:
+        return min(
+            self.by_energy, key=lambda e: (e.fff != energy.fff, abs(np.log(e.mv / energy.mv)))
+        )
 
     @cached_property
     def energies(self) -> list[Energy]:
@@ -50,7 +60,9 @@ class Population:
             return self.by_energy[energy]
         if not self.covers(energy):
             known = ", ".join(map(str, sorted(self.by_energy)))
-            raise InputError(f"{energy} is too far from the energies the model knows ({known}).")
+            raise InputError(
+                f"{energy} is too far from the energies the model knows ({known}). Training on scans of it adds it."
+            )
         alike = sorted(known for known in self.by_energy if known.fff == energy.fff)
         above = int(np.clip(sum(known < energy for known in alike), 1, len(alike) - 1))
         low, high = alike[above - 1], alike[above]
@@ -89,8 +101,6 @@ def fit_population(
 ) -> Population:
     """Fit from nothing, or move an earlier fit towards these machines."""
     energies = sorted({energy for machine in machines for _, energy in machine})
-    if base:
-        energies = [energy for energy in energies if base.covers(energy)]
     fitted: dict[Energy, Coefficients] = {energy: {} for energy in energies}
     for name in surfaces.NAMES:
         own = surfaces.prior(name, "energy")
@@ -100,10 +110,11 @@ def fit_population(
             for energy in energies
         ]
         if base:
-            # The earlier fit counts for about as much as one more machine.
-            trust = surfaces.prior(name, "machine")
             for energy, (matrix, side) in zip(energies, equations, strict=True):
-                start = base.at(energy)[name]
+                # The earlier fit counts as one more machine, or is a mere start for a new energy.
+                known = base.covers(energy)
+                trust = surfaces.prior(name, "machine" if known else "beams")
+                start = base.at(energy if known else base.nearest(energy))[name]
                 step = _marginalised((matrix, side - matrix @ start), trust)[1]
                 fitted[energy][name] = start + trust @ step
             continue
@@ -129,8 +140,8 @@ def _modes(
     energy: Energy,
     typical: Coefficients,
 ) -> Coefficients:
-    modes = {}
-    for name in ("depth_dose", "profile"):
+    modes: Coefficients = {}
+    for name in surfaces.NAMES[:2]:
         seen = [machine[name, energy] for machine in machines if (name, energy) in machine]
         if len(seen) >= MIN_MACHINES:
             pulls = np.array([side - matrix @ typical[name] for matrix, side in seen])

@@ -160,7 +160,7 @@ class RidgeModel:
         )
 
     def to_folder(self) -> ModelFolder:
-        weights = {}
+        weights: dict[str, Floats] = {}
         for key, pair in self.pairs.items():
             name = "/".join(map(str, (*key[:2], *key[2], *key[3])))
             parts = vars(pair) | {"half_band_pct": self.half_bands_pct[key]}

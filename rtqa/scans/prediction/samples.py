@@ -11,7 +11,7 @@ from rtqa.errors import InputError
 from rtqa.scans.curves import Curve, process, tilt_pct
 from rtqa.scans.prediction import surfaces
 from rtqa.scans.prediction.setups import MAX_DEPTH_MM, Setup
-from rtqa.scans.scan import Scan
+from rtqa.scans.scan import Energy, Scan
 from rtqa.scans.smoothing import without_spikes
 
 _BIN = 0.1  # in the stretched coordinates: under 0.5 mm where curves are steep
@@ -51,6 +51,15 @@ class Sample:
     @property
     def shape(self) -> Observation:
         return self.observations["depth_dose" if self.setup.kind == "pdd" else "profile"]
+
+    def values_at(self, energy: Energy) -> Floats:
+        """What `shape.values` would be, were the scan labelled with another energy."""
+        seen, edges = self.shape, self.curve.edges
+        if edges is None:
+            return seen.values
+        off_axis_mm = surfaces.off_axis_mm(self.setup, seen.position_mm, edges)
+        ratio = surfaces.cone(self.setup.energy, off_axis_mm) / surfaces.cone(energy, off_axis_mm)
+        return np.log((np.exp(seen.values) - surfaces.PEDESTAL) * ratio + surfaces.PEDESTAL)
 
     @cached_property
     def tilt_pct(self) -> float | None:
@@ -105,8 +114,10 @@ def _profile(curve: Curve, setup: Setup) -> list[Observation]:
     edges = curve.edges
     if edges is None:
         raise InputError("This profile does not cross both edges of the field.")
-    distance_mm = np.abs(curve.position_mm)
-    dose = np.maximum(without_spikes(*curve.points), 0) / 100
+    inside = np.abs(curve.position_mm) <= edges.half_width_mm + surfaces.TAIL_MM
+    distance_mm = np.abs(curve.position_mm[inside])
+    dose = np.maximum(without_spikes(*curve.points)[inside], 0) / 100
+    dose /= surfaces.cone(setup.energy, surfaces.off_axis_mm(setup, distance_mm, edges))
     past_mm = distance_mm - edges.half_width_mm
     count, distance_mm, log_dose = _binned(
         surfaces.edge_coordinate(past_mm) + past_mm / 100,

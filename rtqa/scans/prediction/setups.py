@@ -7,6 +7,8 @@ from rtqa.errors import InputError
 from rtqa.scans.curves import magnification
 from rtqa.scans.scan import Energy, Scan
 
+Line = Literal["depth", "crossline", "inline"]
+AXES: tuple[Line, ...] = ("depth", "crossline", "inline")
 FIELD_RANGE_MM = (30.0, 400.0)
 SSD_RANGE_MM = (750.0, 1200.0)
 MAX_DEPTH_MM = 400.0
@@ -19,7 +21,7 @@ class Setup:
     """An open, centred photon field and the line scanned through it."""
 
     energy: Energy
-    axis: Literal["depth", "crossline", "inline"]
+    axis: Line
     field_mm: tuple[float, float]
     ssd_mm: float = 1000.0
     depth_mm: float = 0.0  # of a profile
@@ -29,19 +31,17 @@ class Setup:
         """The scan's set-up, or InputError with the reason that it cannot be predicted."""
         if reason := why_not_tank_photons(scan):
             raise InputError(reason)
-        assert scan.energy and scan.axis and scan.field_mm and scan.ssd_mm
+        assert scan.energy
+        assert scan.axis
         if scan.wedge:
             raise InputError("Wedged fields are not predicted.")
         if scan.axis == "diagonal":
             raise InputError("Diagonal profiles are not predicted.")
         if not is_on_axis(scan):
             raise InputError("Fields and scans away from the beam axis are not predicted.")
+        field_mm, ssd_mm, depth_mm = scan.geometry_mm
         setup = cls(
-            energy=scan.energy,
-            axis=scan.axis,
-            field_mm=scan.field_mm,
-            ssd_mm=scan.ssd_mm,
-            depth_mm=scan.depth_mm or 0.0,
+            energy=scan.energy, axis=scan.axis, field_mm=field_mm, ssd_mm=ssd_mm, depth_mm=depth_mm
         )
         setup.require_in_range()
         return setup

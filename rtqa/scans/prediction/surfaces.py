@@ -13,8 +13,8 @@ from numpy.polynomial.legendre import legvander
 
 from rtqa.arrays import Floats
 from rtqa.scans.curves import Edges
-from rtqa.scans.prediction.setups import MAX_DEPTH_MM, Setup
-from rtqa.scans.scan import SAD_MM
+from rtqa.scans.prediction.setups import Setup
+from rtqa.scans.scan import SAD_MM, Energy
 
 Name = Literal["depth_dose", "profile", "edge_offset", "edge_blur"]
 Level = Literal["beams", "energy", "machine", "session", "curve"]
@@ -22,7 +22,12 @@ NAMES: tuple[Name, ...] = ("depth_dose", "profile", "edge_offset", "edge_blur")
 
 PEDESTAL = 0.1  # added before the logarithm, so that leakage in the tails acts as an addition
 STANDARD_BLUR_MM = 6.5
+TAIL_MM = 40.0  # few scans go further past the edge, so beyond it the dose just decays
+TAIL_DECAY_MM = 55.0
 _ATTENUATION_PER_MM = 0.003  # taken out beforehand, so that little slope is left to extrapolate
+_DEEP_MM = 300.0  # few scans go deeper, so beyond it the slope of the last stretch carries on
+_LAST_STRETCH_MM = 80.0
+_CONE_MM_MV = 550.0  # over the energy, the width of an unflattened beam's peak
 _SCATTER_EXPONENT = 0.09  # dose at 10 cm depth grows about as the field side to this power
 
 
@@ -58,9 +63,12 @@ def edge_coordinate(past_edge_mm: Floats) -> Floats:
     return np.arcsinh(past_edge_mm / 4)
 
 
-_DEPTH = _Spline(0.0, float(depth_coordinate(np.array(MAX_DEPTH_MM))), 24)
-_EDGE = _Spline(-4.9, 4.4, 30)
+_DEPTH = _Spline(0.0, float(depth_coordinate(np.array(_DEEP_MM))), 22)
+_EDGE = _Spline(-4.9, float(edge_coordinate(np.array(TAIL_MM))), 27)
 _OFF_AXIS = _Spline(0.0, 210.0, 17)
+_LAST_STRETCH = np.diff(
+    _DEPTH(depth_coordinate(_DEEP_MM - np.array([_LAST_STRETCH_MM, 0]))), axis=0
+)
 _DEPTH_TERMS = 4
 # Powers of (field size, depth) that the edge shape may vary with, then its blur.
 _POWERS = np.array([(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2), (3, 0), (2, 1), (1, 2)])
@@ -86,7 +94,25 @@ def depth_dose_terms(
         - _ATTENUATION_PER_MM * depth_mm
     )
     terms = legvander(_field_coordinate(as_at_ssd100_mm), _DEPTH_TERMS - 1)
-    return _DEPTH(depth_coordinate(depth_mm)), terms, known
+    beyond = np.maximum(depth_mm - _DEEP_MM, 0)[:, None] / _LAST_STRETCH_MM
+    return _DEPTH(depth_coordinate(depth_mm)) + beyond * _LAST_STRETCH, terms.astype(float), known
+
+
+def cone(energy: Energy, off_axis_mm: Floats) -> Floats:
+    """The fall-off of an unflattened beam. With it divided out, all beams are nearly flat."""
+    return (1 + energy.fff * (off_axis_mm * energy.mv / _CONE_MM_MV) ** 2) ** (-1 / 3)
+
+
+def off_axis_mm(setup: Setup, position_mm: Floats, edges: Edges) -> Floats:
+    """At the isocentre. Outside the field it is that of the edge."""
+    return np.minimum(np.abs(position_mm), edges.half_width_mm) / setup.magnification
+
+
+def cone_mode(energy: Energy) -> Floats:
+    """The profile coefficients that make an unflattened beam's fall-off twice as strong."""
+    mode = np.zeros(_PROFILE_ROWS.size)
+    mode[own_columns("profile")[_EDGE.count :]] = np.log(cone(energy, _OFF_AXIS.centres))
+    return mode
 
 
 @lru_cache(maxsize=4096)
@@ -109,8 +135,10 @@ def profile_bases(setup: Setup, position_mm: Floats, edges: Edges) -> tuple[Floa
 
     The second is a matrix from the surface's coefficients to this set-up's.
     """
-    off_axis_mm = np.minimum(np.abs(position_mm), edges.half_width_mm) / setup.magnification
-    bases = [_EDGE(edge_coordinate(past_edge_mm(position_mm, edges))), _OFF_AXIS(off_axis_mm)]
+    bases = [
+        _EDGE(edge_coordinate(past_edge_mm(position_mm, edges))),
+        _OFF_AXIS(off_axis_mm(setup, position_mm, edges)),
+    ]
     terms = setup_terms(setup)
     blur = np.clip(np.log(edges.blur_mm / STANDARD_BLUR_MM) / 0.5, -1.5, 1.5)
     weights = np.concatenate(
@@ -145,7 +173,7 @@ def _smooth(centres: Floats, size: Floats | float, length: float) -> Floats:
     """Matérn 5/2 covariance."""
     r = np.sqrt(5) * np.abs(centres[:, None] - centres) / length
     size = np.broadcast_to(size, centres.shape)
-    return np.outer(size, size) * (1 + r + r * r / 3) * np.exp(-r)
+    return (np.outer(size, size) * (1 + r + r * r / 3) * np.exp(-r)).astype(float)
 
 
 @cache
