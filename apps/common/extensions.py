@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from django.http import HttpRequest
 
@@ -47,47 +47,28 @@ class Links:
         return sorted(allowed, key=lambda link: link.order)
 
 
-AttentionSource = Callable[[User], Iterable[Attention]]
-MachinePanel = Callable[[HttpRequest, "Machine"], str]
-ReportPanel = Callable[[HttpRequest, "Report"], str]
-DemoBuilder = Callable[[User], str | None]
-DemoRemover = Callable[[], None]
+Hook = TypeVar("Hook")
+
+
+class Hooks(list[Hook]):
+    """A list of functions, which a function joins when it is decorated with the list."""
+
+    def __call__(self, hook: Hook) -> Hook:
+        self.append(hook)
+        return hook
+
 
 navigation = Links()
 home_actions = Links()
 machine_actions = Links()  # each is followed with ?machine=<id>
-attention_sources: list[AttentionSource] = []
-machine_panels: list[MachinePanel] = []
-report_panels: list[ReportPanel] = []
-demo_builders: list[DemoBuilder] = []
-demo_removers: list[DemoRemover] = []
 
+attention: Hooks[Callable[[User], Iterable[Attention]]] = Hooks()
 
-def attention(source: AttentionSource) -> AttentionSource:
-    """Add items to the home page's list of what needs attention."""
-    attention_sources.append(source)
-    return source
+# These return HTML from `render_to_string`. A report's panels are not in its exports.
+machine_panel: Hooks[Callable[[HttpRequest, "Machine"], str]] = Hooks()
+report_panel: Hooks[Callable[[HttpRequest, "Report"], str]] = Hooks()
 
-
-def machine_panel(panel: MachinePanel) -> MachinePanel:
-    """Add HTML, from `render_to_string`, to a machine's page."""
-    machine_panels.append(panel)
-    return panel
-
-
-def report_panel(panel: ReportPanel) -> ReportPanel:
-    """Add HTML under a report's verdict, such as what to do next. It is not in the exports."""
-    report_panels.append(panel)
-    return panel
-
-
-def demo_builder(build: DemoBuilder) -> DemoBuilder:
-    """Add to the demo. It runs in the request and may return the address to go on to."""
-    demo_builders.append(build)
-    return build
-
-
-def demo_remover(remove: DemoRemover) -> DemoRemover:
-    """Delete an app's demo rows. It runs before the demo's reports, jobs and machines go."""
-    demo_removers.append(remove)
-    return remove
+# A builder runs in the request, and may return the address to go on to.
+demo_builder: Hooks[Callable[[User], str | None]] = Hooks()
+# A remover runs before the demo's reports, jobs and machines are deleted.
+demo_remover: Hooks[Callable[[], None]] = Hooks()

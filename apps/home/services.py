@@ -35,7 +35,7 @@ def machine_statuses() -> list[MachineStatus]:
 
 def needing_attention(user: User) -> list[extensions.Attention]:
     """Failures first, then warnings, then the rest."""
-    items = [item for source in extensions.attention_sources for item in source(user)]
+    items = [item for source in extensions.attention for item in source(user)]
     return sorted(items, key=lambda i: (i.verdict != Verdict.FAIL, i.verdict != Verdict.WARN))
 
 
@@ -49,7 +49,7 @@ def demo_create(*, user: User) -> str | None:
     require_role(user, Role.PHYSICIST)
     if demo_exists():
         raise InputError("The demo is already loaded. Remove it to load it afresh.")
-    addresses = [build(user) for build in extensions.demo_builders]
+    addresses = [build(user) for build in extensions.demo_builder]
     record(user=user, action="demo.created")
     return next(filter(None, addresses), None)
 
@@ -57,7 +57,7 @@ def demo_create(*, user: User) -> str | None:
 @transaction.atomic
 def demo_remove(*, user: User) -> None:
     require_role(user, Role.PHYSICIST)
-    for remove in extensions.demo_removers:
+    for remove in extensions.demo_remover:
         remove()
     demo_reports_delete()
     Job.objects.filter(machine__demo=True).delete()  # one still running stops at its next step

@@ -10,10 +10,10 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, message: Any, **options: Any) -> None:
+    def _put(self, queue: str, payload: Any, **options: Any) -> None:  # type: ignore[override]
         # Kombu writes under the final name, and a worker dies on reading half a message.
         draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid.uuid4()}.draft"
-        draft.write_text(dumps(message))
+        draft.write_text(dumps(payload))
         draft.rename(draft.with_suffix(f".{queue}.msg"))
 
 

@@ -31,7 +31,7 @@ class MachineView(PageMixin, DetailView):
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(
             actions=extensions.machine_actions.visible_to(self.user),
-            panels=[panel(self.request, self.object) for panel in extensions.machine_panels],
+            panels=[panel(self.request, self.object) for panel in extensions.machine_panel],
             **context,
         )
 

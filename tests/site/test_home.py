@@ -23,7 +23,7 @@ def toy_demo(monkeypatch):
         machine = machine_create(user=user, name="Demo linac", demo=True)
         return check(user, machine, Verdict.WARN).get_absolute_url()
 
-    monkeypatch.setattr(extensions, "demo_builders", [build])
+    monkeypatch.setattr(extensions, "demo_builder", [build])
 
 
 def test_a_failure_needs_attention_until_the_same_beam_passes(physicist, machine):
