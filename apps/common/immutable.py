@@ -1,6 +1,6 @@
 """Rows that are written once."""
 
-from typing import Any, NoReturn, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.db import models
 
@@ -24,8 +24,17 @@ class ImmutableQuerySet(models.QuerySet[Row]):
         super().delete()
 
 
+class ImmutableManager(models.Manager[Row]):
+    def get_queryset(self) -> ImmutableQuerySet[Row]:
+        return ImmutableQuerySet(self.model, using=self._db)
+
+    def filter(self, *conditions: Any, **lookups: Any) -> ImmutableQuerySet[Row]:
+        """Declared so that type checkers know of `purge`."""
+        return self.get_queryset().filter(*conditions, **lookups)
+
+
 class Immutable(models.Model):
-    objects = ImmutableQuerySet.as_manager()
+    objects: ClassVar[ImmutableManager[Self]] = ImmutableManager()
 
     class Meta:
         abstract = True
