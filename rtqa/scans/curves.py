@@ -30,6 +30,7 @@ class Curve:
     scan: Scan
     position_mm: Floats
     dose_pct: Floats
+    clean_pct: Floats  # the same without its spikes
     edges: Edges | None = None
 
     @property
@@ -60,7 +61,13 @@ def process(scan: Scan) -> Curve:
         level = value_at(position_mm, clean, at_mm, within_mm=within_mm)
     if not position_mm[0] <= at_mm <= position_mm[-1] or level < 0.05 * clean.max():
         level = scan.dose.max()
-    return Curve(scan=scan, position_mm=position_mm, dose_pct=100 * scan.dose / level, edges=edges)
+    return Curve(
+        scan=scan,
+        position_mm=position_mm,
+        dose_pct=100 * scan.dose / level,
+        clean_pct=100 * clean / level,
+        edges=edges,
+    )
 
 
 def magnification(ssd_mm: float, depth_mm: float) -> float:

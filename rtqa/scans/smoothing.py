@@ -1,7 +1,6 @@
 """Telling a curve from its noise, on unevenly spaced points."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from rtqa.arrays import Floats
 
@@ -36,11 +35,11 @@ def without_spikes(position_mm: Floats, dose: Floats, *, over_pct: float = 3.0) 
     A median over about 5 mm leaves any rising or falling stretch exactly as it is.
     """
     half = int(np.clip(2.6 / np.median(np.diff(position_mm)), 1, 12))
-    windows = sliding_window_view(np.pad(dose, half, mode="edge"), 2 * half + 1)
-    median = np.sort(windows, axis=1)[:, half]
+    windows = np.arange(dose.size)[:, None] + np.arange(-half, half + 1)
+    median = np.sort(dose.take(windows, mode="clip"), axis=1)[:, half]
     spike = np.abs(dose - median) > over_pct / 100 * median.max()
     # The top of a very narrow field stands above its median too.
-    if np.ptp(position_mm[median > median.max() / 2].tolist() or [0]) < 25:
+    if spike.any() and np.ptp(position_mm[median > median.max() / 2].tolist() or [0]) < 25:
         spike &= np.abs(dose - median) > 0.25 * median.max()
     return np.where(spike, median, dose)
 

@@ -1,9 +1,10 @@
 """Sets each scan against the typical beam and against the machine's other, trustworthy, scans."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rtqa.arrays import Floats, Mask
 from rtqa.scans.checks.misfit import Misfit, Spread
@@ -11,9 +12,9 @@ from rtqa.scans.prediction.beam import OwnScans
 from rtqa.scans.prediction.population import Population
 from rtqa.scans.prediction.samples import Sample
 from rtqa.scans.prediction.setups import Setup
-from rtqa.scans.scan import Scan
 
 _TOO_CLOSE_TO_CALL = 2.0  # in log likelihood
+_MOST_COMPANY = 30  # enough for a median
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,28 +33,32 @@ class Standing:
     rival: Sample | None = None  # a blamed scan that could as well be the right one
 
 
-def peer_weights(samples: Sequence[Sample], of: int) -> Floats:
-    """How far each scan may vouch for one of them. No scan of the same field may."""
-    one = samples[of]
-    return np.array(
-        [
-            0.0
-            if each.setup.field_mm == one.setup.field_mm
-            or each.curve.scan.checksum == one.curve.scan.checksum
-            else _affinity(each.curve.scan, one.curve.scan)
-            for each in samples
-        ]
-    )
+class Peers:
+    """How far each scan may vouch for another. No scan of the same field may."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        scans = [sample.curve.scan for sample in samples]
+        self._fields = _numbered([scan.field_mm for scan in scans])
+        self._points = _numbered([scan.checksum for scan in scans])
+        self._detectors = _numbered([scan.detector for scan in scans])
+        self._machines = _numbered([scan.machine for scan in scans])
+        self._days = np.array(
+            [s.measured_on.toordinal() if s.measured_on else np.nan for s in scans]
+        )
+
+    def of(self, index: int) -> Floats:
+        machine, days = self._machines[index], np.abs(self._days - self._days[index])
+        allowed = (self._fields != self._fields[index]) & (self._points != self._points[index])
+        allowed &= (self._machines == machine) | (self._machines * machine == 0)
+        # Each day has its own tank set-up, and each detector its own response.
+        same_time = np.where(days >= 30, 0.05, np.where(days > 0, 0.3, 1.0))
+        return allowed * same_time * np.where(self._detectors == self._detectors[index], 1.0, 0.1)
 
 
-def _affinity(a: Scan, b: Scan) -> float:
-    if a.machine and b.machine and a.machine != b.machine:
-        return 0.0
-    days = abs((a.measured_on - b.measured_on).days) if a.measured_on and b.measured_on else 0
-    # Each day has its own tank set-up, and each detector its own response.
-    return (1.0 if days == 0 else 0.3 if days < 30 else 0.05) * (
-        1.0 if a.detector == b.detector else 0.1
-    )
+def _numbered(values: Sequence[Hashable]) -> NDArray[np.int64]:
+    """Equal values get equal numbers, and None gets 0."""
+    numbers: dict[Hashable, int] = {None: 0}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], dtype=np.int64)
 
 
 def standings(
@@ -69,7 +74,7 @@ def standings(
     """For scans of one kind and energy. Only those marked `sound` may vouch for others."""
     own = OwnScans([*samples, *approved], population)
     checksums = np.array([each.curve.scan.checksum for each in approved], dtype=str)
-    peers = [peer_weights(samples, index) for index in range(len(samples))]
+    peers = Peers(samples)
 
     def misfit(index: int, weights: Floats, spread: Spread) -> Misfit:
         sample = samples[index]
@@ -84,7 +89,7 @@ def standings(
         )
 
     def among_trusted(index: int) -> Misfit | None:
-        weights = peers[index] * trusted
+        weights = peers.of(index) * trusted
         found = misfit(index, weights, spreads.among) if weights.any() else None
         return None if found is None or found.beam.is_typical else found
 
@@ -107,15 +112,20 @@ def standings(
         among = [among_trusted(index) for index in everyone]
     rivals = {}
     for index in blamed:
-        against = np.flatnonzero(peers[index] * trusted).tolist()
+        against = np.flatnonzero(peers.of(index) * trusted).tolist()
         duel = len(against) == 1 and disagrees(among[index])
         if duel and _guilt(alone[index]) - _guilt(alone[against[0]]) < _TOO_CLOSE_TO_CALL:
             rivals[against[0]] = samples[index]
+
+    def company(index: int) -> list[Misfit]:
+        close = np.flatnonzero(peers.of(index) * trusted > 0.2)
+        return [alone[peer] for peer in close[:: close.size // _MOST_COMPANY + 1]]
+
     return [
         Standing(
             alone=alone[index],
             among=among[index],
-            company=[alone[peer] for peer in np.flatnonzero(peers[index] * trusted > 0.2)],
+            company=company(index),
             rival=rivals.get(index),
         )
         for index in everyone

@@ -3,22 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 
 from rtqa.arrays import Floats
-from rtqa.scans.checks.blame import Spreads, peer_weights
+from rtqa.scans.checks.blame import Peers, Spreads
 from rtqa.scans.checks.misfit import DEGREES_OF_FREEDOM, SCORES, ZONES, Misfit, Score, Spread
 from rtqa.scans.prediction.bands import fit_band
 from rtqa.scans.prediction.beam import Beam, OwnScans
 from rtqa.scans.prediction.population import Population
 from rtqa.scans.prediction.samples import Sample
 from rtqa.scans.prediction.setups import REFERENCE_FIELD_MM
+from rtqa.scans.smoothing import MAD_TO_SD
 
 # Share of healthy scans that each score may flag. A scan meets each twice: alone and among others.
 _FALSE_ALARMS: dict[Score, float] = {"odds": 0.01, "band": 0.003, "tilt": 0.02, "blur": 0.003}
 # A few machines understate the variety of all, so no limit is set below these.
-_LEAST_LIMITS: dict[Score, float] = {"odds": 2.5, "band": 2.5, "tilt": 0.8, "blur": 0.25}
+_LEAST_LIMITS: dict[Score, float] = {"odds": 2.5, "band": 2.5, "tilt": 1.0, "blur": 0.25}
 _SHRINKAGE = {"alone": 0.4, "among": 0.15}
 
 
@@ -42,13 +44,13 @@ class _Trial:
 def calibrate(groups: Sequence[LeftOut]) -> Spreads:
     alone, among, from_reference = [], [], []
     for group in groups:
-        own = OwnScans(group.samples, group.population)
+        own, peers = OwnScans(group.samples, group.population), Peers(group.samples)
         reference = np.array([s.setup.field_mm == REFERENCE_FIELD_MM for s in group.samples])
         at_100_mm = np.array([s.setup.depth_mm in (0, 100) for s in group.samples])
         for index, sample in enumerate(group.samples):
             if group.well_known:
                 alone.append(_Trial(sample, own.expect(sample.setup, 0.0), group))
-            beam = own.expect(sample.setup, peer_weights(group.samples, index))
+            beam = own.expect(sample.setup, peers.of(index))
             among.append(_Trial(sample, beam, group))
             if not reference[index]:
                 for inputs in (reference, reference & at_100_mm):
@@ -87,8 +89,10 @@ def _spread(trials: Sequence[_Trial], for_band: Sequence[_Trial], shrinkage: flo
     limits = {}
     for name in SCORES:
         values = [each.get(name, 0.0) for each in scores]
-        share = 1 - _FALSE_ALARMS[name]
-        reached = np.quantile(values, share, weights=weights, method="inverted_cdf")
+        shares = [0.5, 1 - _FALSE_ALARMS[name]]
+        middle, reached = np.quantile(values, shares, weights=weights, method="inverted_cdf")
+        if name == "tilt":  # real tilts hide among the scans taken as healthy, and fatten the tail
+            reached = MAD_TO_SD * middle * NormalDist().inv_cdf(1 - _FALSE_ALARMS[name] / 2)
         limits[name] = max(float(reached), _LEAST_LIMITS[name])
     return replace(spread, limits=limits)
 

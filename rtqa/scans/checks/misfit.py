@@ -19,7 +19,7 @@ from rtqa.scans.prediction.beam import Beam, log_depth_dose
 from rtqa.scans.prediction.population import Population
 from rtqa.scans.prediction.samples import Sample
 from rtqa.scans.prediction.surfaces import PEDESTAL, depth_dose_terms
-from rtqa.scans.smoothing import running_mean, without_spikes
+from rtqa.scans.smoothing import running_mean
 
 Score = Literal["odds", "band", "tilt", "blur"]
 SCORES: tuple[Score, ...] = ("odds", "band", "tilt", "blur")
@@ -148,7 +148,7 @@ class Misfit:
             return {}
         typical = np.array([self.population.at(each)[seen.name] for each in (energy, *others)])
         residuals = np.array([self.sample.values_at(each) for each in (energy, *others)])
-        residuals -= typical @ seen.design.T
+        residuals -= (seen.design @ typical.T).T
         # The other beam may or may not share this one's quirks.
         residuals = np.vstack([residuals[1:] + self._residual - residuals[0], residuals[1:]])
         return {Cause.ENERGY: (others * 2, np.full(len(residuals), _ENERGY_PRIOR), residuals)}
@@ -186,7 +186,7 @@ class Misfit:
     def worst_point(self) -> tuple[float, float, float]:
         """Position, difference in % and multiple of the band where the scan is furthest out."""
         curve, position_mm = self.sample.curve, self.position_mm
-        dose_pct = without_spikes(*curve.points)[comparable(curve)]
+        dose_pct = curve.clean_pct[comparable(curve)]
         away = position_mm > 1
         if curve.edges:
             away = np.abs(np.abs(position_mm) - curve.edges.half_width_mm) > 7
@@ -212,7 +212,7 @@ class Misfit:
                 scores["tilt"] = abs(self.sample.tilt_pct - self.beam.tilt_pct)
         return scores
 
-    @property
+    @cached_property
     def excess(self) -> dict[Score, float]:
         """Each score as a multiple of its calibrated limit."""
         return {name: score / self.spread.limits[name] for name, score in self.scores.items()}

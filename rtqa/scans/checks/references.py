@@ -15,7 +15,7 @@ from rtqa.scans.checks.tolerances import ScanTolerances
 from rtqa.scans.curves import Curve, process
 from rtqa.scans.parameters import peak
 from rtqa.scans.scan import Scan
-from rtqa.scans.smoothing import running_mean, without_spikes
+from rtqa.scans.smoothing import running_mean
 
 _SMOOTHING_MM = 8.0  # of the difference, so that one noisy point is not a change in the beam
 _SURFACE_MM = 3.0  # shallower readings belong to the detector more than to the beam
@@ -62,7 +62,7 @@ class Reference:
             measured_pct=curve.dose_pct[shared],
             expected_pct=np.interp(position_mm[shared], *expected.points),
         )
-        measured = position_mm[shared], without_spikes(*curve.points)[shared]
+        measured = position_mm[shared], curve.clean_pct[shared]
         return self._finding(check, curve, measured, expected, limits), comparison
 
     def _finding(
@@ -89,7 +89,7 @@ class Reference:
             )
         )
         position_mm, dose_pct = measured
-        clean = expected.position_mm, without_spikes(*expected.points)
+        clean = expected.position_mm, expected.clean_pct
         expected_pct = np.interp(position_mm, *clean)
         if curve.edges:
             past_mm = np.abs(position_mm) - curve.edges.half_width_mm

@@ -1,6 +1,6 @@
 """Checks the scans of one machine."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +23,11 @@ from rtqa.scans.prediction.setups import why_not_tank_photons
 from rtqa.scans.scan import Energy, Scan
 
 _SPOILS_SHAPE = {Cause.SSD, Cause.FIELD_SIZE, Cause.PROFILE_DEPTH, Cause.NOISE}
+# The mistakes that each kind of scan shows best, and the setting that each lies in.
+_SHOWN_BY = {
+    "pdd": {Cause.ENERGY: "energy"},
+    "profile": {Cause.SSD: "ssd_mm", Cause.FIELD_SIZE: "field_mm"},
+}
 
 
 @dataclass(eq=False)
@@ -105,14 +110,14 @@ def _against_predictions(
             entry.sample = sample
         except InputError as error:
             entry.skip("Prediction", str(error))
-    # Depth doses come first: they show a wrong energy best, as widths do a wrong SSD or field.
-    for kind in ("pdd", "profile"):
+    # Depth doses come first, so that the profiles can take a hint from them.
+    for kind, other_kind in (("pdd", "profile"), ("profile", "pdd")):
         members = [(e, e.sample) for e in entries if e.sample and e.sample.setup.kind == kind]
-        others = [entry for entry in entries if entry.curve.scan.kind != kind]
+        others = [entry for entry in entries if entry.curve.scan.kind == other_kind]
         samples = [sample for _, sample in members]
         sound = np.array([not entry.causes & _SPOILS_SHAPE for entry, _ in members])
         populations = [model.population_without(sample.curve.scan) for sample in samples]
-        hints = [_hints(sample.curve.scan, others) for sample in samples]
+        hints = _hints([sample.curve.scan for sample in samples], others, _SHOWN_BY[other_kind])
         for population in {id(each): each for each in populations}.values():
             found = standings(
                 samples,
@@ -131,16 +136,15 @@ def _against_predictions(
                     entry.comparisons.append(predicted_comparison(standing))
 
 
-def _hints(scan: Scan, others: Sequence[_Entry]) -> dict[Cause, bool]:
-    """Which mistakes most scans of the other kind show, of those that shared the setting."""
-
-    def most(cause: Cause, setting: str) -> bool:
-        alike = [e for e in others if getattr(e.curve.scan, setting) == getattr(scan, setting)]
-        return 2 * sum(cause in entry.causes for entry in alike) > len(alike)
-
-    if scan.axis != "depth":
-        return {Cause.ENERGY: most(Cause.ENERGY, "energy_mv")}
-    return {
-        Cause.SSD: most(Cause.SSD, "ssd_mm"),
-        Cause.FIELD_SIZE: most(Cause.FIELD_SIZE, "field_mm"),
-    }
+def _hints(
+    scans: Sequence[Scan], others: Sequence[_Entry], settings: dict[Cause, str]
+) -> list[dict[Cause, bool]]:
+    """For each scan, the mistakes shown by most scans of the other kind that share the setting."""
+    votes: Counter[tuple[Cause, object]] = Counter()
+    for entry in others:
+        for cause, setting in settings.items():
+            votes[cause, getattr(entry.curve.scan, setting)] += 1 if cause in entry.causes else -1
+    return [
+        {cause: votes[cause, getattr(scan, setting)] > 0 for cause, setting in settings.items()}
+        for scan in scans
+    ]

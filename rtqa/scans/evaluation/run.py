@@ -42,7 +42,7 @@ def evaluate(
     vendor: Sequence[Scan] = (),
     progress: Callable[[float], None] = lambda share: None,
 ) -> Evaluation:
-    """`models` holds a model for each machine that has not seen it. By default, they are trained."""
+    """`models` holds for each machine a model that has not seen it; by default, new ones."""
     models = models or left_out_models(sets, base=base, progress=lambda share: progress(share / 2))
     by_set = [(each.machine_key, usable_samples(each.scans)) for each in sets]
     trials = [

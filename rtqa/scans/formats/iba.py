@@ -20,6 +20,7 @@ from rtqa.scans.scan import Scan
 
 SIGNATURE = marker(r"Points ?\[")
 _STEADY_REFERENCE = 0.05  # a reference detector outside the beam wanders far more
+_NOTABLE_DRIFT_PCT = 0.8
 _DATE_LINE = r"\d+[-/.]\d+[-/.]\d+ \d+:\d+"
 _STRAY_ROW = re.compile(r"""\n(?:[ \t;"]*[-+]?\d[\d.,]*(?=[ \t;,"\n])){4}""")
 _CELL = re.compile(NUMBER)
@@ -93,6 +94,15 @@ def _dose(field: Floats, ratio: Floats, setup: Setup) -> Floats:
     if np.isfinite(ratio).all() and inside.any() and ratio[inside].min() > 0:
         reference = field[inside] / ratio[inside]
         if np.median(np.abs(reference / np.median(reference) - 1)) < _STEADY_REFERENCE:
+            ends = np.array_split(reference, 4)
+            drift_pct = (
+                100 * abs(np.median(ends[-1]) / np.median(ends[0]) - 1) if ends[-1].size else 0
+            )
+            if drift_pct > _NOTABLE_DRIFT_PCT:
+                setup.notes.append(
+                    f"The reference reading drifts by {drift_pct:.1f}% along this scan. If the "
+                    "reference detector moved, rather than the output, the curve is tilted by that."
+                )
             return ratio
     setup.notes.append("There is no steady reference signal, so the field detector stands alone.")
     return field

@@ -77,5 +77,6 @@ def _terms(beam: Beam, position_mm: Floats) -> Floats:
         size, shallow = np.log(setup.square_mm / 100), np.exp(-setup.depth_mm / 30)
         varying = [inside * each for each in (off_axis, size, shallow, remote)]
         varying += [(1 - inside) * each for each in (size, shallow, remote)]
-    hats = [np.interp(place_mm, knots_mm, row) for row in np.eye(knots_mm.size)]
-    return np.column_stack([np.ones(position_mm.size), *hats, *varying])
+    knots = np.arange(knots_mm.size)
+    hats = np.maximum(1 - np.abs(np.interp(place_mm, knots_mm, knots) - knots[:, None]), 0)
+    return np.concatenate([[np.ones(position_mm.size)], hats, varying]).T

@@ -58,8 +58,8 @@ class Beam:
                 self.coefficients["depth_dose"], depth_mm, setup.square_mm, setup.ssd_mm
             )
             return 100 * np.exp(log_dose[:-1] - log_dose[-1])
-        bases, mixing = surfaces.profile_bases(setup, np.append(position_mm, 0.0), self.edges)
-        log_dose = bases @ (mixing @ self.coefficients["profile"])
+        design = surfaces.ProfileDesign.at(setup, np.append(position_mm, 0.0), self.edges)
+        log_dose = design @ self.coefficients["profile"]
         dose = (1 + surfaces.PEDESTAL) * np.exp(log_dose[:-1] - log_dose[-1]) - surfaces.PEDESTAL
         lean = self.tilt * np.tanh(position_mm / setup.magnification / _TILT_REACH_MM)
         beyond_mm = np.abs(position_mm) - self.edges.half_width_mm - surfaces.TAIL_MM
@@ -95,7 +95,7 @@ class OwnScans:
         seen, energy = sample.observations[name], sample.setup.energy
         residual = seen.values - seen.design @ self.population.at(energy)[name]
         design = np.hstack([seen.own_design, seen.design @ self.population.modes_of(energy, name)])
-        return design.T @ seen.precision @ np.column_stack([design, residual])
+        return seen.weighted(design) @ np.column_stack([design, residual])
 
     def expect(self, setup: Setup, weights: Floats | float = 1.0) -> Beam:
         """Carry the departures to a set-up. A scan of weight zero has no part in the result."""

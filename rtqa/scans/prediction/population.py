@@ -61,7 +61,8 @@ class Population:
         if not self.covers(energy):
             known = ", ".join(map(str, sorted(self.by_energy)))
             raise InputError(
-                f"{energy} is too far from the energies the model knows ({known}). Training on scans of it adds it."
+                f"{energy} is too far from the energies the model knows ({known}). "
+                "Training on scans of it adds it."
             )
         alike = sorted(known for known in self.by_energy if known.fff == energy.fff)
         above = int(np.clip(sum(known < energy for known in alike), 1, len(alike) - 1))
@@ -83,9 +84,10 @@ def machine_equations(samples: Sequence[Sample]) -> MachineEquations:
         scan = sample.curve.scan
         year = scan.measured_on.year if scan.measured_on else None
         for name, seen in sample.observations.items():
-            weighted = seen.design.T @ seen.precision
+            design = seen.design @ np.eye(len(surfaces.prior(name, "curve")))
+            weighted = seen.weighted(design)
             session = sessions[name, sample.setup.energy, scan.axis, scan.detector, year]
-            session[:] = [_total([*session, (weighted @ seen.design, weighted @ seen.values)])]
+            session[:] = [_total([*session, (weighted @ design, weighted @ seen.values)])]
     beams: dict[tuple[surfaces.Name, Energy], list[Equations]] = defaultdict(list)
     for (name, energy, *_), (equations,) in sessions.items():
         beams[name, energy].append(_marginalised(equations, surfaces.prior(name, "session")))

@@ -12,7 +12,6 @@ from rtqa.scans.curves import Curve, process, tilt_pct
 from rtqa.scans.prediction import surfaces
 from rtqa.scans.prediction.setups import MAX_DEPTH_MM, Setup
 from rtqa.scans.scan import Energy, Scan
-from rtqa.scans.smoothing import without_spikes
 
 _BIN = 0.1  # in the stretched coordinates: under 0.5 mm where curves are steep
 _POINT_NOISE = 0.002
@@ -25,21 +24,22 @@ class Observation:
 
     name: surfaces.Name
     position_mm: Floats
-    design: Floats
+    design: Floats | surfaces.ProfileDesign
     values: Floats
     variance: Floats
 
-    @cached_property
+    @property
     def own_design(self) -> Floats:
+        if isinstance(self.design, surfaces.ProfileDesign):
+            return self.design.bases
         return self.design[:, surfaces.own_columns(self.name)]
 
-    @cached_property
-    def precision(self) -> Floats:
-        """Allows for noise, the curve's own smooth error and its free normalisation."""
+    def weighted(self, design: Floats) -> Floats:
+        """Its transpose over the covariance of noise, the curve's own error and its free scale."""
         own = surfaces.own_columns(self.name)
         smooth = surfaces.prior(self.name, "curve")[np.ix_(own, own)]
         covariance = np.diag(self.variance) + self.own_design @ smooth @ self.own_design.T
-        return np.linalg.inv(covariance + (self.values.size > 1)).astype(float)
+        return np.linalg.solve(covariance + (self.values.size > 1), design).T.astype(float)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,7 +91,7 @@ def _binned(coordinate: Floats, *columns: Floats) -> list[Floats]:
 
 
 def _depth_dose(curve: Curve, setup: Setup) -> list[Observation]:
-    depth_mm, dose = curve.position_mm, without_spikes(*curve.points)
+    depth_mm, dose = curve.position_mm, curve.clean_pct
     inside = (depth_mm >= 0) & (depth_mm <= MAX_DEPTH_MM) & (dose > 1)
     if inside.sum() < 5:
         raise InputError("Too little of this depth dose lies in the water.")
@@ -116,7 +116,7 @@ def _profile(curve: Curve, setup: Setup) -> list[Observation]:
         raise InputError("This profile does not cross both edges of the field.")
     inside = np.abs(curve.position_mm) <= edges.half_width_mm + surfaces.TAIL_MM
     distance_mm = np.abs(curve.position_mm[inside])
-    dose = np.maximum(without_spikes(*curve.points)[inside], 0) / 100
+    dose = np.maximum(curve.clean_pct[inside], 0) / 100
     dose /= surfaces.cone(setup.energy, surfaces.off_axis_mm(setup, distance_mm, edges))
     past_mm = distance_mm - edges.half_width_mm
     count, distance_mm, log_dose = _binned(
@@ -124,13 +124,12 @@ def _profile(curve: Curve, setup: Setup) -> list[Observation]:
         distance_mm,
         np.log(dose + surfaces.PEDESTAL),
     )
-    bases, mixing = surfaces.profile_bases(setup, distance_mm, edges)
     past_mm = distance_mm - edges.half_width_mm
     noise = _POINT_NOISE + np.interp(past_mm, [-10, 0, 10], [0, 0.01, 0.004])
     shape = Observation(
         name="profile",
         position_mm=distance_mm,
-        design=bases @ mixing,
+        design=surfaces.ProfileDesign.at(setup, distance_mm, edges),
         values=log_dose,
         variance=noise**2 / np.minimum(count, 8),
     )

@@ -30,6 +30,8 @@ _LAST_STRETCH_MM = 80.0
 _CONE_MM_MV = 550.0  # over the energy, the width of an unflattened beam's peak
 _SCATTER_EXPONENT = 0.09  # dose at 10 cm depth grows about as the field side to this power
 
+_CUBICS = np.array([[-1, 3, -3, 1], [3, -6, 3, 0], [-3, 0, 3, 0], [1, 4, 1, 0]]) / 6
+
 
 @dataclass(frozen=True)
 class _Spline:
@@ -46,10 +48,9 @@ class _Spline:
     def __call__(self, values: Floats) -> Floats:
         place = np.clip((values - self.low) / (self.high - self.low), 0, 1 - 1e-12)
         knot, u = np.divmod(place * (self.count - 3), 1)
-        pieces = [(1 - u) ** 3, (3 * u - 6) * u * u + 4, ((3 - 3 * u) * u + 3) * u + 1, u**3]
         basis = np.zeros((values.size, self.count))
         columns = knot.astype(int)[:, None] + np.arange(4)
-        basis[np.arange(values.size)[:, None], columns] = np.stack(pieces, axis=1) / 6
+        basis[np.arange(values.size)[:, None], columns] = np.vander(u, 4) @ _CUBICS
         return basis
 
 
@@ -110,7 +111,7 @@ def off_axis_mm(setup: Setup, position_mm: Floats, edges: Edges) -> Floats:
 
 def cone_mode(energy: Energy) -> Floats:
     """The profile coefficients that make an unflattened beam's fall-off twice as strong."""
-    mode = np.zeros(_PROFILE_ROWS.size)
+    mode = np.zeros(len(prior("profile", "curve")))
     mode[own_columns("profile")[_EDGE.count :]] = np.log(cone(energy, _OFF_AXIS.centres))
     return mode
 
@@ -130,34 +131,30 @@ def past_edge_mm(position_mm: Floats, edges: Edges) -> Floats:
     return past_mm + (STANDARD_BLUR_MM / edges.blur_mm - 1) * 5 * np.tanh(past_mm / 5)
 
 
-def profile_bases(setup: Setup, position_mm: Floats, edges: Edges) -> tuple[Floats, Floats]:
-    """(bases in distance from the edge and from the axis, how each coefficient weighs them).
+@dataclass(frozen=True, eq=False)
+class ProfileDesign:
+    """A profile's design matrix, kept as its factors: multiplied out it is seven times the size."""
 
-    The second is a matrix from the surface's coefficients to this set-up's.
-    """
-    bases = [
-        _EDGE(edge_coordinate(past_edge_mm(position_mm, edges))),
-        _OFF_AXIS(off_axis_mm(setup, position_mm, edges)),
-    ]
-    terms = setup_terms(setup)
-    blur = np.clip(np.log(edges.blur_mm / STANDARD_BLUR_MM) / 0.5, -1.5, 1.5)
-    weights = np.concatenate(
-        [
-            np.repeat([*terms, blur], _EDGE.count),
-            np.repeat(terms[_OFF_AXIS_TERMS], _OFF_AXIS.count),
+    bases: Floats  # splines in distance from the edge, then from the axis
+    edge_terms: Floats
+    off_axis_terms: Floats
+
+    @classmethod
+    def at(cls, setup: Setup, position_mm: Floats, edges: Edges) -> "ProfileDesign":
+        bases = [
+            _EDGE(edge_coordinate(past_edge_mm(position_mm, edges))),
+            _OFF_AXIS(off_axis_mm(setup, position_mm, edges)),
         ]
-    )
-    mixing = np.zeros((_EDGE.count + _OFF_AXIS.count, weights.size))
-    mixing[_PROFILE_ROWS, np.arange(weights.size)] = weights
-    return np.hstack(bases), mixing
+        terms = setup_terms(setup)
+        blur = np.clip(np.log(edges.blur_mm / STANDARD_BLUR_MM) / 0.5, -1.5, 1.5)
+        return cls(np.hstack(bases), np.append(terms, blur), terms[_OFF_AXIS_TERMS])
 
-
-_PROFILE_ROWS = np.concatenate(
-    [
-        np.tile(np.arange(_EDGE.count), len(_POWERS) + 1),
-        np.tile(_EDGE.count + np.arange(_OFF_AXIS.count), len(_OFF_AXIS_TERMS)),
-    ]
-)
+    def __matmul__(self, coefficients: Floats) -> Floats:
+        split = self.edge_terms.size * _EDGE.count
+        edge = self.edge_terms @ coefficients[:split].reshape(self.edge_terms.size, -1)
+        off_axis = self.off_axis_terms @ coefficients[split:].reshape(self.off_axis_terms.size, -1)
+        shape = (self.bases.shape[1], *coefficients.shape[1:])
+        return self.bases @ np.concatenate([edge, off_axis]).reshape(shape)
 
 
 @cache
@@ -200,7 +197,7 @@ def prior(name: Name, level: Level) -> Floats:
         w = _DEPTH.centres
         build_up = _smooth(w, 0.04 * np.exp(-((np.maximum(w, 0) / 1.4) ** 2)), 1.0)
         beyond = _smooth(w, 0.01, 7.0) + _smooth(w, 0.0005, 1.0)
-        return np.kron(by_order(np.arange(_DEPTH_TERMS)), build_up + beyond)
+        return np.kron(by_order(np.arange(_DEPTH_TERMS)), build_up + beyond).astype(float)
     t, u = _EDGE.centres, _OFF_AXIS.centres
     size = np.interp(t, [-3, -1.5, 0, 1, 5], [0.0005, 0.004, 0.015, 0.03, 0.03])
     edge = _smooth(t, size, 1.5)
