@@ -1,0 +1,1 @@
+"""Reading and writing CT, structure sets, plans and doses."""

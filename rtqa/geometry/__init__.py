@@ -1,0 +1,1 @@
+"""Grids, structures and coordinates. Lengths are mm in the DICOM patient system."""
