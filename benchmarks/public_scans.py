@@ -1,9 +1,9 @@
 """The public tank scans as sets, with what their files leave out."""
 
-import os
 import re
 from dataclasses import replace
-from pathlib import Path
+
+from reference_data import reference_data
 
 from rtqa.scans.formats import read_paths
 from rtqa.scans.library import ScanSet
@@ -31,14 +31,6 @@ _SETS = [
 _EDGE_SMALL_FIELDS_MM = {"6 MV": 60, "10 MV": 70, "6 FFF": 70, "10 FFF": 60, "18 MV": 0}
 
 
-def scans_folder() -> Path:
-    default = Path(__file__).resolve().parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("RTQA_REFERENCE_DATA", default)) / "scans"
-    if not folder.is_dir():
-        raise SystemExit("Set RTQA_REFERENCE_DATA to the folder that holds scans/.")
-    return folder
-
-
 def public_sets() -> list[ScanSet]:
     return [
         ScanSet(machine=machine, name=name, scans=_read(machine, pattern))
@@ -63,7 +55,7 @@ def for_fitting(sets: list[ScanSet]) -> list[ScanSet]:
 
 def _read(machine: str, pattern: str) -> list[Scan]:
     scans = {}
-    for path in sorted((scans_folder() / machine).glob(pattern)):
+    for path in sorted((reference_data() / "scans" / machine).glob(pattern)):
         named = re.match(r"\d+(mv|fff)", path.name, re.IGNORECASE)
         field = re.search(r"(\d+)x(\d+)", path.name)
         for scan in read_paths([path])[0].scans:
