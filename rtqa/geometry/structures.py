@@ -1,8 +1,10 @@
 """A contoured organ or target."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from rtqa.arrays import Floats
+from rtqa.geometry.slabs import Slabs, stack
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,3 +27,8 @@ class Structure:
     colour_rgb: tuple[int, int, int] | None = None
     points_xyz_mm: tuple[tuple[float, float, float], ...] = ()  # of a marker or isocentre
     relative_electron_density: float | None = None  # an override
+
+    @cached_property
+    def slabs(self) -> Slabs:
+        """The planes with their thicknesses, packed for the kernels."""
+        return stack({plane.z_mm: plane.outlines_xy_mm for plane in self.planes}, self.slices_z_mm)
