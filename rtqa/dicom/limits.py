@@ -1,0 +1,12 @@
+"""How much one upload may hold. A planning CT is about 300 slices of 512 × 512 in 160 MB."""
+
+MEGABYTE = 1024 * 1024
+
+MAX_FILE_BYTES = 512 * MEGABYTE
+MAX_BATCH_BYTES = 2048 * MEGABYTE  # after unzipping
+MAX_BATCH_FILES = 10_000
+MAX_ZIP_NESTING = 3
+MAX_CT_VOXELS = 400_000_000  # 1,500 slices of 512 × 512
+MAX_DOSE_VOXELS = 128_000_000  # 1 mm over half a metre each way
+MAX_STRUCTURES = 1_000
+MAX_CONTOUR_POINTS = 20_000_000  # in one structure set

@@ -1,0 +1,131 @@
+"""Between the frames, rows and columns of a file and the ascending axes of a grid."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom import Dataset
+
+from rtqa.arrays import Floats
+from rtqa.dicom.values import Unusable, missing, numbers
+from rtqa.geometry.grid import Grid
+
+# Image Orientation (Patient) of axial slices, for each Patient Position.
+ORIENTATIONS = {
+    "HFS": (1, 0, 0, 0, 1, 0),
+    "HFP": (-1, 0, 0, 0, -1, 0),
+    "FFS": (-1, 0, 0, 0, 1, 0),
+    "FFP": (1, 0, 0, 0, -1, 0),
+    "HFDL": (0, -1, 0, 1, 0, 0),
+    "HFDR": (0, 1, 0, -1, 0, 0),
+    "FFDL": (0, 1, 0, 1, 0, 0),
+    "FFDR": (0, -1, 0, -1, 0, 0),
+}
+MAX_MISPLACEMENT_MM = 0.2  # of any voxel, from treating rounded directions as exact
+SAME_PLANE_MM = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where stored voxels lie. Each frame is placed by its first voxel."""
+
+    corners_xyz_mm: Floats  # (frames, 3), in order along the stack
+    orientation: Floats  # the direction along a row, then down a column
+    spacing_mm: Floats  # between rows, then between columns
+    rows: int
+    columns: int
+
+    def axes(self) -> tuple[int, int, int]:
+        """Which of x, y and z (0, 1, 2) the frames, rows and columns step along."""
+        across, down = self.orientation.reshape(2, 3)
+        stack, row, column = (
+            int(np.abs(v).argmax()) for v in (normal(self.orientation), down, across)
+        )
+        return stack, row, column
+
+    def positions_mm(self) -> list[Floats]:
+        """The coordinate of each frame, row and column, refusing what no grid can hold."""
+        stack, row, column = self.axes()
+        across, down = self.orientation.reshape(2, 3)
+        to_last_row = down * self.spacing_mm[0] * (self.rows - 1)
+        to_last_column = across * self.spacing_mm[1] * (self.columns - 1)
+        stray_mm = np.abs(np.delete(to_last_row, row)).max()
+        stray_mm += np.abs(np.delete(to_last_column, column)).max()
+        if stray_mm / 2 > MAX_MISPLACEMENT_MM or len({stack, row, column}) < 3:
+            degrees = np.degrees(np.arccos(min(abs(down[row]), abs(across[column]), 1)))
+            raise Unusable(
+                f"its planes are tilted or oblique, by {degrees:.2f}°. "
+                "Export it resampled to straight axial planes."
+            )
+        centres = self.corners_xyz_mm + (to_last_row + to_last_column) / 2
+        if np.ptp(centres[:, [row, column]], axis=0).max() / 2 > MAX_MISPLACEMENT_MM:
+            raise Unusable(
+                "its planes are shifted sideways against each other, as after a gantry tilt. "
+                "Export it resampled to straight axial planes."
+            )
+        middle = (centres.min(axis=0) + centres.max(axis=0)) / 2
+        return [
+            centres[:, stack],
+            middle[row] + _centred(self.rows) * self.spacing_mm[0] * np.sign(down[row]),
+            middle[column] + _centred(self.columns) * self.spacing_mm[1] * np.sign(across[column]),
+        ]
+
+    def allocate(self) -> tuple[Grid, NDArray[np.float32], NDArray[np.float32]]:
+        """The grid, an empty array for it, and a view of that by frame, row and column."""
+        positions = [np.round(axis, 9) for axis in self.positions_mm()]
+        ascending = {
+            axis: np.sort(position) for axis, position in zip(self.axes(), positions, strict=True)
+        }
+        grid = Grid(x_mm=ascending[0], y_mm=ascending[1], z_mm=ascending[2])
+        values_zyx = np.empty(grid.shape_zyx, dtype=np.float32)
+        steps = tuple(slice(None, None, 1 if p[0] <= p[-1] else -1) for p in positions)
+        return grid, values_zyx, values_zyx.transpose([2 - axis for axis in self.axes()])[steps]
+
+
+def normal(orientation: Floats) -> Floats:
+    return np.cross(orientation[:3], orientation[3:])
+
+
+def read_orientation(dataset: Dataset) -> Floats:
+    directions = numbers(dataset, "ImageOrientationPatient", 6).reshape(2, 3)
+    if np.abs(directions @ directions.T - np.eye(2)).max() > 0.01:
+        raise missing("ImageOrientationPatient")
+    return (directions / np.linalg.norm(directions, axis=1, keepdims=True)).ravel()
+
+
+def read_spacing_mm(dataset: Dataset) -> Floats:
+    spacing_mm = numbers(dataset, "PixelSpacing", 2)
+    if spacing_mm.min() <= 0:
+        raise missing("PixelSpacing")
+    return spacing_mm
+
+
+def as_stored(grid: Grid, values_zyx: NDArray[Any], position: str) -> tuple[Layout, NDArray[Any]]:
+    """Axial frames for a patient lying in `position`, stacked along their normal."""
+    orientation = np.array(ORIENTATIONS[position], dtype=float)
+    directions = normal(orientation), orientation[3:], orientation[:3]
+    axes = [int(np.abs(direction).argmax()) for direction in directions]
+    steps = tuple(slice(None, None, int(direction.sum())) for direction in directions)
+    along = [grid.axes_zyx_mm[2 - axis][step] for axis, step in zip(axes, steps, strict=True)]
+    corners = np.empty((along[0].size, 3))
+    corners[:, axes[0]], corners[:, axes[1]], corners[:, axes[2]] = (
+        along[0],
+        along[1][0],
+        along[2][0],
+    )
+    spacing_mm = np.array([_even_spacing_mm(axis) for axis in along[1:]])
+    layout = Layout(corners, orientation, spacing_mm, along[1].size, along[2].size)
+    return layout, values_zyx.transpose([2 - axis for axis in axes])[steps]
+
+
+def _even_spacing_mm(axis_mm: Floats) -> float:
+    if axis_mm.size == 1:
+        return 1.0
+    if np.abs(axis_mm - np.linspace(axis_mm[0], axis_mm[-1], axis_mm.size)).max() > SAME_PLANE_MM:
+        raise ValueError("DICOM images need evenly spaced x and y.")
+    return float(np.ptp(axis_mm)) / (axis_mm.size - 1)
+
+
+def _centred(count: int) -> Floats:
+    return np.arange(count) - (count - 1) / 2

@@ -1,0 +1,45 @@
+"""Stored pixel values, compressed or not."""
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom import Dataset
+from pydicom.pixels import get_decoder, pixel_array
+
+from rtqa.dicom.files import ADVICE_WHEN_TOO_LARGE
+from rtqa.dicom.values import EXPORT_AGAIN, PARSING_ERRORS, Unusable, integer, required_integer
+
+
+def stored_shape(dataset: Dataset, max_voxels: int) -> tuple[int, int, int]:
+    """Frames, rows and columns, once the pixel data is known to hold that many."""
+    if "PixelData" not in dataset or not dataset.PixelData:
+        raise Unusable("it has no pixel data, so it may be cut short. Copy or export it again.")
+    frames = integer(dataset, "NumberOfFrames") or 1
+    rows, columns = required_integer(dataset, "Rows"), required_integer(dataset, "Columns")
+    voxels = frames * rows * columns
+    if voxels > max_voxels:
+        raise Unusable(f"it has more than {max_voxels:,} voxels. {ADVICE_WHEN_TOO_LARGE}")
+    if integer(dataset, "SamplesPerPixel") not in (None, 1):
+        raise Unusable("it is a colour picture. Export the original data.")
+    syntax = dataset.file_meta.TransferSyntaxUID
+    try:
+        decodable = get_decoder(syntax).is_available
+    except NotImplementedError:
+        decodable = False
+    if not decodable:
+        raise Unusable(f"its compression ({syntax.name}) cannot be read. Export it uncompressed.")
+    spare_bytes = len(dataset.PixelData) - voxels * required_integer(dataset, "BitsAllocated") // 8
+    if voxels <= 0 or not (syntax.is_compressed or 0 <= spare_bytes < max(rows, columns, 4)):
+        raise Unusable(
+            f"its pixel data does not hold {frames} × {rows} × {columns} values. {EXPORT_AGAIN}"
+        )
+    return frames, rows, columns
+
+
+def stored_values(dataset: Dataset, shape: tuple[int, int, int]) -> NDArray[np.integer]:
+    """Integers by frame, row and column, before any scaling."""
+    try:
+        return pixel_array(dataset, raw=True).reshape(shape)
+    except (*PARSING_ERRORS, StopIteration):
+        raise Unusable(
+            "its pixel data is damaged and cannot be decoded. Export it again, uncompressed."
+        ) from None
