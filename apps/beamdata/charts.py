@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from apps.reports.charts import Chart, Panel, Series
+from rtqa.arrays import Floats
 from rtqa.scans.scan import Scan
 
 if TYPE_CHECKING:
     from rtqa.scans.checks.results import ScanCheck
 
 _GAMMA_AXIS_TOP = 2.0
+_MOST_POINTS = 2000
 
 
 def curve_axes(scan: Scan) -> tuple[str, str]:
@@ -21,20 +23,27 @@ def curve_axes(scan: Scan) -> tuple[str, str]:
     return "Distance from the field's centre (mm)", "Dose (% of that at the centre)"
 
 
-def preview_charts(scans: Sequence[tuple[str, Scan]]) -> list[Chart]:
-    """Named curves where the detector was, each on the scale of its own maximum."""
+def preview_charts(groups: Sequence[tuple[str, Sequence[Scan]]]) -> list[Chart]:
+    """Named groups of curves where the detector was, each on the scale of its own maximum."""
     x_labels = {"pdd": "Depth (mm)", "profile": "Off-axis position (mm)", None: "Position (mm)"}
     charts = []
     for kind, x_label in x_labels.items():
-        series = [
-            Series(name=name, x=scan.position_mm, y=100 * scan.dose / scan.dose.max())
-            for name, scan in scans
-            if scan.kind == kind
-        ]
+        series = []
+        for colour, (name, scans) in enumerate(groups):
+            if curves := [_drawn(scan) for scan in scans if scan.kind == kind]:
+                x, y = np.concatenate(curves, axis=1)
+                series.append(Series(name=name, x=x, y=y, colour=colour))
         if series:
             panel = Panel(y_label="Dose (% of maximum)", series=series)
             charts.append(Chart(x_label=x_label, main=panel))
     return charts
+
+
+def _drawn(scan: Scan) -> Floats:
+    """Its points, thinned if there are more than a screen shows, and then a gap."""
+    step = 1 + scan.dose.size // _MOST_POINTS
+    points = np.array([scan.position_mm, 100 * scan.dose / scan.dose.max()])[:, ::step]
+    return np.append(points, [[np.nan], [np.nan]], axis=1)
 
 
 def check_chart(check: "ScanCheck") -> Chart:
@@ -56,7 +65,7 @@ def check_chart(check: "ScanCheck") -> Chart:
         )
         gammas.append(
             Series(
-                name=f"Gamma: {each.against.lower()}",
+                name=f"γ, {each.against.split(' from ')[0].split(' of ')[0].lower()}",
                 x=each.position_mm,
                 y=np.minimum(each.gammas[0].gamma, _GAMMA_AXIS_TOP),
                 colour=colour,

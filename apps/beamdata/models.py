@@ -20,9 +20,6 @@ class ScanSet(models.Model):
     date_given = models.DateField(
         null=True, blank=True, help_text="For scans whose files give no date."
     )
-    cavity_radius_mm = models.FloatField(
-        null=True, blank=True, help_text="Set only if depth doses were not yet shifted."
-    )
     planning_system = models.BooleanField(
         default=False, help_text="The user says that these curves were calculated, not measured."
     )
@@ -50,6 +47,20 @@ class ScanSet(models.Model):
     @property
     def demo(self) -> bool:
         return self.machine.demo
+
+    @property
+    def verdict(self) -> str | None:
+        return self.latest_check.report.verdict if self.latest_check else None
+
+    @property
+    def is_reference(self) -> bool:
+        """Confirmed, with only planning-system curves in use, so that no check was started."""
+        unchecked = self.confirmed_at and not (self.latest_check_id or self.job_id)
+        return bool(unchecked) and self.scans.filter(left_out=False, file__left_out=False).exists()
+
+    @property
+    def is_baseline(self) -> bool:
+        return any(baseline.withdrawn_at is None for baseline in self.baselines.all())
 
 
 class OriginalFile(models.Model):
@@ -113,6 +124,7 @@ class ScanResult(Immutable):
     scan = models.ForeignKey(StoredScan, models.PROTECT, related_name="results")
     verdict = models.CharField(max_length=20, choices=VERDICT_CHOICES)
     setup = models.TextField()  # in words, beam included
+    setup_key = models.CharField(max_length=16)  # equal for scans that should give the same curve
     measured_on = models.DateField(null=True)
     parameters = models.JSONField()
 

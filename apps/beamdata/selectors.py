@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import Count, F, Max, Q, QuerySet
 
 from apps.beamdata import setup, storage
-from apps.beamdata.models import ScanSet, StoredScan, ToleranceChoice, ToleranceSet
+from apps.beamdata.models import Baseline, ScanSet, StoredScan, ToleranceChoice, ToleranceSet
 from apps.machines.models import Machine
 from apps.registry.models import ModelVersion
 from apps.registry.services import active_version, model_folder
@@ -29,10 +29,27 @@ class Loaded:
     stated: Scan  # as its file gives it
     scan: Scan  # completed and shifted
 
+    @property
+    def shifted_by_radius_mm(self) -> float | None:
+        """The cavity radius, if it was shifted here. A radius in its file means no shift."""
+        was_shifted = self.scan.position_mm is not self.stated.position_mm
+        return self.scan.cavity_radius_mm if was_shifted else None
+
 
 def confirmed_sets() -> QuerySet[ScanSet]:
     """Demo sets are among them: filter on `machine__demo`."""
     return ScanSet.objects.filter(confirmed_at__isnull=False).select_related("machine")
+
+
+def listed_sets() -> QuerySet[ScanSet]:
+    """With what a list shows of each."""
+    sets = ScanSet.objects.select_related("machine", "latest_check__report", "job", "created_by")
+    return sets.prefetch_related("baselines")
+
+
+def listed_baselines() -> QuerySet[Baseline]:
+    baselines = Baseline.objects.select_related("scan_set", "approved_by", "withdrawn_by")
+    return baselines.annotate(scan_count=Count("scans")).order_by("-id")
 
 
 def loaded(rows: QuerySet[StoredScan]) -> list[Loaded]:
@@ -67,7 +84,9 @@ def approved_rows(machine: Machine) -> QuerySet[StoredScan]:
     """The machine's scans under an approval that stands, the newest approval first."""
     standing = Max("baselines", filter=Q(baselines__withdrawn_at__isnull=True))
     rows = StoredScan.objects.filter(scan_set__machine=machine).annotate(approval=standing)
-    return rows.filter(approval__isnull=False).order_by("-approval", "number")
+    return rows.filter(approval__isnull=False).order_by(
+        "-approval", "-stated__measured_on", "number"
+    )
 
 
 def planning_rows(machine: Machine) -> QuerySet[StoredScan]:
@@ -108,6 +127,12 @@ def _model(checksum: str) -> "ScanModel":
     from rtqa.scans.model import ScanModel
 
     return ScanModel.from_folder(model_folder(ModelVersion.objects.get(checksum=checksum)))
+
+
+def newest_tolerance_sets() -> list[ToleranceSet]:
+    """The newest version of each name."""
+    oldest_first = ToleranceSet.objects.select_related("created_by").order_by("name", "version")
+    return list({each.name: each for each in oldest_first}.values())
 
 
 def built_in_tolerances() -> ToleranceSet:

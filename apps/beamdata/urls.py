@@ -1,4 +1,24 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from apps.beamdata.views import baselines, sets, tolerances, trends, uploads
 
 app_name = "beamdata"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", sets.ScanSetListView.as_view(), name="list"),
+    path("upload/", uploads.UploadView.as_view(), name="upload"),
+    path("<int:pk>/", sets.ScanSetView.as_view(), name="set"),
+    path("<int:pk>/confirm/", uploads.ConfirmView.as_view(), name="confirm"),
+    path("<int:pk>/discard/", uploads.DiscardView.as_view(), name="discard"),
+    path("<int:pk>/check/", sets.RecheckView.as_view(), name="check"),
+    path("<int:pk>/approve/", baselines.ApproveView.as_view(), name="approve"),
+    path("baselines/<int:pk>/withdraw/", baselines.WithdrawView.as_view(), name="withdraw"),
+    path("files/<int:pk>/", sets.OriginalView.as_view(), name="original"),
+    path("files/<int:pk>/scans/", sets.FileScansView.as_view(), name="file-scans"),
+    path("trends/", trends.TrendView.as_view(), name="trends"),
+    path("tolerances/", tolerances.ToleranceListView.as_view(), name="tolerances"),
+    path("tolerances/choose/", tolerances.ToleranceChoiceView.as_view(), name="tolerances-choose"),
+    path("tolerances/<int:pk>/", tolerances.ToleranceSetView.as_view(), name="tolerance-set"),
+    path(
+        "tolerances/<int:pk>/edit/", tolerances.ToleranceEditView.as_view(), name="tolerance-edit"
+    ),
+]

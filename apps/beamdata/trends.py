@@ -1,0 +1,76 @@
+"""Each set-up's parameters over the years, as its reports gave them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from django.db.models import F
+
+from apps.beamdata.models import ScanResult
+from apps.beamdata.selectors import approved_rows
+from apps.beamdata.tables import MAIN_PARAMETERS
+from apps.machines.models import Beam
+from apps.reports.charts import Chart, Panel, Series
+from rtqa.scans.parameters import LABELS
+
+_LEAST_SPAN_STEPS = 20  # of a parameter's last decimal, so that noise does not look like a drift
+
+
+@dataclass(frozen=True)
+class Point:
+    result: ScanResult
+    is_baseline: bool
+
+
+@dataclass(frozen=True)
+class Trend:
+    key: str
+    setup: str
+    points: Sequence[Point]  # the oldest first, and those without a date last
+
+    @property
+    def parameters(self) -> list[str]:
+        found = {name for point in self.points for name in point.result.parameters}
+        return [name for name in MAIN_PARAMETERS if name in found]
+
+    def charts(self) -> list[Chart]:
+        return list(filter(None, map(self._chart, self.parameters)))
+
+    def _chart(self, name: str) -> Chart | None:
+        known = [point for point in self.points if point.result.parameters.get(name) is not None]
+        dated = [(p.result.measured_on, p.result.parameters[name], p.is_baseline) for p in known]
+        days = [day for day, _, _ in dated if day]
+        if not days:
+            return None
+        values = [value for day, value, _ in dated if day]
+        series = [Series(name="Measured", x=days, y=values, style="line+markers")]
+        for day, value, is_baseline in dated:
+            if is_baseline:
+                ends = sorted({days[0], day or days[0], days[-1]})
+                style = "dashed" if ends[1:] else "markers"
+                series.append(Series(name="Baseline", x=ends, y=[value] * len(ends), style=style))
+                values = [*values, value]
+        middle, span = (max(values) + min(values)) / 2, max(values) - min(values)
+        reach = max(0.6 * span, _LEAST_SPAN_STEPS * 10.0 ** -MAIN_PARAMETERS[name] / 2)
+        panel = Panel(y_label=LABELS[name], series=series, y_range=(middle - reach, middle + reach))
+        return Chart(title=LABELS[name], x_label="Measured on", main=panel)
+
+
+def trends_of(beam: Beam) -> list[Trend]:
+    """From each set's latest check, the longest first. A curve uploaded twice counts once."""
+    latest = ScanResult.objects.filter(scan__beam=beam, set_check=F("scan__scan_set__latest_check"))
+    by_setup: dict[str, dict[str, ScanResult]] = {}
+    by_scan = {}
+    for result in latest.select_related("scan", "set_check__report"):
+        by_setup.setdefault(result.setup_key, {}).setdefault(result.scan.checksum, result)
+        by_scan[result.scan_id] = result
+    baselines: dict[str, str] = {}
+    for pk, checksum in approved_rows(beam.machine).filter(beam=beam).values_list("pk", "checksum"):
+        if pk in by_scan:
+            baselines.setdefault(by_scan[pk].setup_key, checksum)
+    trends = []
+    for key, results in by_setup.items():
+        ordered = sorted(results.values(), key=lambda r: (r.measured_on or date.max, r.scan_id))
+        points = [Point(each, each.scan.checksum == baselines.get(key)) for each in ordered]
+        trends.append(Trend(key, ordered[0].setup, points))
+    return sorted(trends, key=lambda trend: -len(trend.points))
