@@ -48,7 +48,7 @@ def predicted_findings(
         )
 
     alone, among = standing.alone, standing.among
-    sample, scan = alone.sample, alone.sample.curve.scan
+    sample, scan, edges = alone.sample, alone.sample.curve.scan, alone.sample.curve.edges
 
     excess, suspects = _wrong_setup(standing, hints)
     setup = finding("Set-up and energy", excess, None, "")
@@ -56,7 +56,10 @@ def predicted_findings(
         causes = tuple(each.cause for each in suspects)
         setup = replace(setup, causes=causes, explanation=explain(scan, suspects))
         looks_like = suspects[0].value
-        if isinstance(looks_like, Energy) and not _proves_energy(scan, looks_like, hints):
+        if isinstance(looks_like, Energy) and _may_be_the_maker(scan, looks_like, hints):
+            setup = replace(setup, verdict=Verdict.WARN, tentative=True)
+        elif isinstance(looks_like, Energy) and scan.fff and not looks_like.fff and not edges:
+            # Some makers match an FFF beam's depth dose to the flattened one.
             setup = replace(setup, verdict=Verdict.WARN)
     yield setup
 
@@ -73,6 +76,7 @@ def predicted_findings(
         "level does not repeat, a property of the beam or the detector does.",
     )
     # An unusual machine is not a faulty one, so the typical beam alone can only warn of this.
+    shape = replace(shape, tentative=True)
     yield replace(shape, verdict=Verdict.WARN) if shape.flagged and misfit is alone else shape
 
     if standing.rival:
@@ -90,7 +94,7 @@ def predicted_findings(
         excess = min(excess, 1.5 * alone.excess["tilt"])
         tilt = finding("Tilt", excess, Cause.TILT, tilt_explanation(scan, sample.tilt_pct))
         yield replace(tilt, measured=f"{sample.tilt_pct:+.2f}%, {tilt.measured}")
-    if edges := sample.curve.edges:
+    if edges:
         ratio = edges.blur_mm / misfits[-1].beam.edges.blur_mm
         blur = finding(
             "Penumbra",
@@ -103,12 +107,9 @@ def predicted_findings(
         yield replace(blur, verdict=Verdict.WARN) if blur.flagged else blur
 
 
-def _proves_energy(scan: Scan, looks_like: Energy, hints: Mapping[Cause, bool]) -> bool:
-    if scan.axis == "depth":
-        # Some makers match an FFF beam's depth dose to the flattened one.
-        return looks_like.fff or not scan.fff
-    # Between flattened beams a profile's shape owes as much to the maker as to the energy.
-    return looks_like.fff != scan.fff or hints.get(Cause.ENERGY, False)
+def _may_be_the_maker(scan: Scan, looks_like: Energy, hints: Mapping[Cause, bool]) -> bool:
+    """A profile's shape owes as much to the maker's filter as to the energy."""
+    return scan.axis != "depth" and looks_like.fff == scan.fff and not hints.get(Cause.ENERGY)
 
 
 def _wrong_setup(standing: Standing, hints: Mapping[Cause, bool]) -> tuple[float, list[Suspect]]:
@@ -123,10 +124,13 @@ def _wrong_setup(standing: Standing, hints: Mapping[Cause, bool]) -> tuple[float
         return best[0].log_odds / misfit.spread.limits["odds"], best
 
     alone, among = standing.alone, standing.among
-    shared = []
+    scan, shared = alone.sample.curve.scan, []
     for place, each in enumerate(alone.suspects):
         odds = [each.log_odds, *(peer.suspects[place].log_odds for peer in standing.company)]
-        shared.append(replace(each, log_odds=median(odds) if among else each.log_odds))
+        doubt = _HINT * (
+            isinstance(each.value, Energy) and _may_be_the_maker(scan, each.value, hints)
+        )
+        shared.append(replace(each, log_odds=(median(odds) if among else each.log_odds) - doubt))
     cases = [case(alone, shared), *([case(among, among.suspects)] if among else [])]
     return max(cases, key=lambda found: found[0])
 

@@ -76,7 +76,10 @@ def _depth_dose(
     mayneord = (
         (scan.ssd_mm + dmax_mm) / (scan.ssd_mm + 100) * (SAD_MM + 100) / (SAD_MM + dmax_mm)
     ) ** 2
-    nominal_pct *= mayneord
+    # Some makers tune an FFF beam to the flattened beam's depth dose.
+    flattened_pct = tolerances.nominal_pdd10_pct.get(f"{scan.energy_mv:g} MV", nominal_pct)
+    nominals_pct = (mayneord * nominal_pct, mayneord * flattened_pct)
+    nominal_pct = min(nominals_pct, key=lambda pct: abs(pct - parameters["pdd10_pct"]))
     error_pct = parameters["pdd10_pct"] - nominal_pct
     finding = _limited(
         "PDD10",

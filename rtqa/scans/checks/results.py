@@ -45,6 +45,7 @@ class Finding:
     limit: str = ""
     causes: tuple[Cause, ...] = ()  # the likeliest first, then any that fit nearly as well
     explanation: str = ""  # the cause and what to do, or why nothing was checked
+    tentative: bool = False  # any other finding explains the scan better
 
     @property
     def flagged(self) -> bool:
@@ -91,7 +92,9 @@ class ScanCheck:
     def _leading(self) -> Finding | None:
         order = list(Cause)
         flagged = [each for each in self.findings if each.flagged]
-        return min(flagged, key=lambda each: order.index(each.causes[0]), default=None)
+        return min(
+            flagged, key=lambda each: (each.tentative, order.index(each.causes[0])), default=None
+        )
 
     @property
     def causes(self) -> tuple[Cause, ...]:

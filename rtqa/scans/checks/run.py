@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -110,6 +110,7 @@ def _against_predictions(
             entry.sample = sample
         except InputError as error:
             entry.skip("Prediction", str(error))
+    accepted = Reference("approved scan", [sample.curve.scan for sample in approved])
     # Depth doses come first, so that the profiles can take a hint from them.
     for kind, other_kind in (("pdd", "profile"), ("profile", "pdd")):
         members = [(e, e.sample) for e in entries if e.sample and e.sample.setup.kind == kind]
@@ -132,8 +133,24 @@ def _against_predictions(
                 members, found, populations, hints, strict=True
             ):
                 if own is population:
-                    entry.findings += predicted_findings(standing, hint, tolerances)
+                    findings = list(predicted_findings(standing, hint, tolerances))
+                    entry.findings += _unless_approved(findings, entry.curve, accepted, tolerances)
                     entry.comparisons.append(predicted_comparison(standing))
+
+
+def _unless_approved(
+    findings: list[Finding], curve: Curve, approved: Reference, tolerances: ScanTolerances
+) -> list[Finding]:
+    """A beam that is unlike other machines' is no fault once a physicist has accepted it."""
+    # A tilt that matters can still fit within the tolerance about the approved scan.
+    unusual = [each for each in findings if each.flagged and each.causes[0] != Cause.TILT]
+    if not unusual or approved.compare(curve, tolerances)[0].verdict != Verdict.PASS:
+        return findings
+    why = "Unlike the prediction, but as in the approved scan."
+    return [
+        replace(each, verdict=Verdict.PASS, causes=(), explanation=why) if each in unusual else each
+        for each in findings
+    ]
 
 
 def _hints(

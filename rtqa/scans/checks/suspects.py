@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rtqa.scans.checks.results import Cause
 from rtqa.scans.scan import Energy, Scan
 
-_NEARLY_AS_LIKELY = 1.6  # in log odds: within a factor of five
+_NEARLY_AS_LIKELY = 2.3  # in log odds: within a factor of ten
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,11 @@ class Beam:
         beyond_mm = np.abs(position_mm) - self.edges.half_width_mm - surfaces.TAIL_MM
         decay = np.exp(-np.maximum(beyond_mm, 0) / surfaces.TAIL_DECAY_MM)
         cone = surfaces.cone(setup.energy, surfaces.off_axis_mm(setup, position_mm, self.edges))
+        # Extrapolated to deep, large fields, the toe of the penumbra can ripple. Real ones fall.
+        outward = np.argsort(beyond_mm)[np.count_nonzero(beyond_mm < -surfaces.TAIL_MM) :]
+        dose[outward] = (
+            np.minimum.accumulate(dose[outward]) + np.maximum.accumulate(dose[outward][::-1])[::-1]
+        ) / 2
         return 100 * np.maximum(dose, 1e-3) * cone * decay * (1 + lean)
 
 

@@ -126,10 +126,11 @@ def fit_population(
         covariance += np.kron(np.eye(len(energies)), own)
         rows = np.split(covariance, len(energies))
         system = np.vstack([matrix @ row for (matrix, _), row in zip(equations, rows, strict=True)])
-        sides = np.concatenate([side for _, side in equations])
+        mean = surfaces.prior_mean(name)
+        sides = np.concatenate([side - matrix @ mean for matrix, side in equations])
         solution = covariance @ np.linalg.solve(np.eye(sides.size) + system, sides)
         for energy, values in zip(energies, np.split(solution, len(energies)), strict=True):
-            fitted[energy][name] = values
+            fitted[energy][name] = mean + values
     modes = {energy: _modes(machines, energy, typical) for energy, typical in fitted.items()}
     if base is None:
         return Population(fitted, modes)

@@ -121,7 +121,11 @@ def setup_terms(setup: Setup) -> Floats:
     """The polynomial in field size and depth that profiles vary with."""
     field = _field_coordinate(setup.square_mm * setup.magnification)
     depth = (np.sqrt(setup.depth_mm / 100) - 1) / 0.75
-    values = legvander(np.array([field, depth]), 3)
+    # Past the range that scans cover, each polynomial carries on in a straight line.
+    inside = np.clip([field, depth], -1, (1, 0.6))
+    values, nearby = legvander(inside, 3), legvander(0.9 * inside, 3)
+    beyond = np.abs([field, depth] - inside) / np.maximum(0.1 * np.abs(inside), 0.01)
+    values = values + beyond[:, None] * (values - nearby)
     return values[0, _POWERS[:, 0]] * values[1, _POWERS[:, 1]]
 
 
@@ -164,6 +168,16 @@ def own_columns(name: Name) -> np.ndarray:
         off_axis = (len(_POWERS) + 1) * _EDGE.count + np.arange(_OFF_AXIS.count)
         return np.concatenate([np.arange(_EDGE.count), off_axis])
     return np.arange(_DEPTH.count if name == "depth_dose" else 1)
+
+
+def prior_mean(name: Name) -> Floats:
+    """A rough field edge, so that where scans are short the tail falls back on falling."""
+    mean = np.zeros(len(prior(name, "curve")))
+    if name == "profile":
+        past_mm = 4 * np.sinh(_EDGE.centres)
+        scatter = 0.06 * np.exp(-np.abs(past_mm) / 30) * np.tanh(past_mm / 3)
+        mean[: _EDGE.count] = np.log((1 - np.tanh(past_mm / 5)) / 2 + scatter + PEDESTAL)
+    return mean
 
 
 def _smooth(centres: Floats, size: Floats | float, length: float) -> Floats:
