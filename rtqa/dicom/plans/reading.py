@@ -1,0 +1,127 @@
+"""Reading an RT Plan or RT Ion Plan."""
+
+from collections import Counter, defaultdict
+
+from pydicom import Dataset
+
+from rtqa.dicom.plans.beams import read_beam
+from rtqa.dicom.plans.elements import code, integer, items, number, point, required_integer, text
+from rtqa.dicom.plans.model import Beam, Delivery, FractionGroup, Plan, Prescription
+from rtqa.dicom.plans.unsupported import declined
+from rtqa.errors import InputError
+
+MAX_BEAMS = 1000
+
+
+def read_plan(dataset: Dataset, name: str = "The plan") -> Plan:
+    """Faults of one beam become its `reason`. Others are refused, calling the file `name`."""
+    if code(dataset, "Modality") != "RTPLAN" and "RTPlanLabel" not in dataset:
+        raise InputError(f"{name} is not an RT Plan. Choose the plan's file.")
+    try:
+        return _plan(dataset)
+    except InputError as error:
+        raise InputError(f"{name} is malformed. {error} Export it again.") from error
+
+
+def _plan(dataset: Dataset) -> Plan:
+    groups, deliveries = _fraction_scheme(dataset)
+    listed = items(dataset, "BeamSequence") or items(dataset, "IonBeamSequence")
+    if len(listed) > MAX_BEAMS:
+        raise InputError(f"It has {len(listed)} beams, and the limit is {MAX_BEAMS}.")
+    numbers = [required_integer(item, "BeamNumber") for item in listed]
+    _require_unique(numbers, "beams")
+    beams = tuple(
+        read_beam(dataset, item, tuple(deliveries.pop(beam_number, ())))
+        for beam_number, item in zip(numbers, listed, strict=True)
+    )
+    structure_sets = items(dataset, "ReferencedStructureSetSequence")
+    system = (text(dataset, keyword) for keyword in ("Manufacturer", "ManufacturerModelName"))
+    return Plan(
+        label=text(dataset, "RTPlanLabel"),
+        name=text(dataset, "RTPlanName"),
+        description=text(dataset, "RTPlanDescription"),
+        approval=code(dataset, "ApprovalStatus") or None,
+        planning_system=" ".join(system).strip(),
+        uid=text(dataset, "SOPInstanceUID") or None,
+        structure_set_uid=next(
+            (text(each, "ReferencedSOPInstanceUID") or None for each in structure_sets), None
+        ),
+        frame_of_reference_uid=text(dataset, "FrameOfReferenceUID") or None,
+        prescriptions=_prescriptions(dataset),
+        fraction_groups=groups,
+        beams=beams,
+        problems=_problems(dataset, beams, absent=list(deliveries)),
+        notes=_notes(dataset, groups),
+    )
+
+
+def _require_unique(numbers: list[int], what: str) -> None:
+    for value, count in Counter(numbers).items():
+        if count > 1:
+            raise InputError(f"{count} {what} have the number {value}.")
+
+
+def _fraction_scheme(
+    dataset: Dataset,
+) -> tuple[tuple[FractionGroup, ...], dict[int, list[Delivery]]]:
+    """The groups, and the deliveries of each beam by its number."""
+    groups, deliveries = [], defaultdict(list)
+    for item in items(dataset, "FractionGroupSequence"):
+        fractions = integer(item, "NumberOfFractionsPlanned")
+        if fractions is not None and fractions < 0:
+            raise InputError(f"It has {fractions} fractions.")
+        group = FractionGroup(
+            number=required_integer(item, "FractionGroupNumber"), fractions=fractions or None
+        )
+        groups.append(group)
+        references = items(item, "ReferencedBeamSequence")
+        numbers = [required_integer(each, "ReferencedBeamNumber") for each in references]
+        _require_unique(numbers, f"beams of fraction group {group.number}")
+        for beam_number, each in zip(numbers, references, strict=True):
+            deliveries[beam_number].append(
+                Delivery(
+                    group=group,
+                    mu=number(each, "BeamMeterset"),
+                    dose_gy=number(each, "BeamDose"),
+                    dose_point_xyz_mm=point(each, "BeamDoseSpecificationPoint"),
+                )
+            )
+    _require_unique([group.number for group in groups], "fraction groups")
+    return tuple(groups), deliveries
+
+
+def _prescriptions(dataset: Dataset) -> tuple[Prescription, ...]:
+    return tuple(
+        Prescription(
+            number=required_integer(item, "DoseReferenceNumber"),
+            dose_gy=dose_gy,
+            description=text(item, "DoseReferenceDescription"),
+            roi_number=integer(item, "ReferencedROINumber"),
+            point_xyz_mm=point(item, "DoseReferencePointCoordinates"),
+        )
+        for item in items(dataset, "DoseReferenceSequence")
+        if code(item, "DoseReferenceType") == "TARGET"
+        and (dose_gy := number(item, "TargetPrescriptionDose"))
+    )
+
+
+def _problems(dataset: Dataset, beams: tuple[Beam, ...], *, absent: list[int]) -> tuple[str, ...]:
+    if "BrachyTreatmentType" in dataset or items(dataset, "ApplicationSetupSequence"):
+        return (declined("Brachytherapy plans"),)
+    problems = [f"A fraction group has beam {each}, which is not in the file." for each in absent]
+    if not any(beam.purpose == "treatment" for beam in beams):
+        problems.append("The plan has no treatment beams.")
+    return tuple(problems)
+
+
+def _notes(dataset: Dataset, groups: tuple[FractionGroup, ...]) -> tuple[str, ...]:
+    notes = [
+        f"Fraction group {group.number} does not give its number of fractions."
+        for group in groups
+        if group.fractions is None
+    ]
+    if code(dataset, "RTPlanGeometry") == "TREATMENT_DEVICE":
+        notes.append("The plan is laid out on the machine, not on a patient's images.")
+    if code(dataset, "ApprovalStatus") == "REJECTED":
+        notes.append("The plan was rejected in its planning system.")
+    return tuple(notes)
