@@ -51,6 +51,7 @@ RTQA_APPS = [
     "apps.reports",
     "apps.home",
     "apps.beamdata",
+    "apps.scanlibrary",
 ]
 INSTALLED_APPS = [
     *RTQA_APPS,

@@ -1,0 +1,1 @@
+"""The prediction job and its report."""

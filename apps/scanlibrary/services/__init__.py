@@ -1,0 +1,1 @@
+"""Every write, for pages, API and jobs alike."""

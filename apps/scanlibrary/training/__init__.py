@@ -1,0 +1,1 @@
+"""The training job and its evaluation report."""
