@@ -1,7 +1,7 @@
 """The one entry point: normalisation, cut-off and refusals, then a search."""
 
 from functools import reduce
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,16 @@ if TYPE_CHECKING:  # volumes bring Numba with them, and curves must not wait for
 
 DECIMALS = 4  # so that a point exactly on the tolerance passes, however its doses were stored
 EDGE_MM = 0.01  # positions in files are rounded
+FINEST_TOLERANCE = 1e-7  # of the reference maximum; finer ones would compare rounding errors
 NEGATIVE_NOISE = 0.01  # of a volume's maximum
+
+
+class CountedPoints(NamedTuple):
+    axes_mm: list[Floats]  # of the whole reference
+    flat_index: NDArray[np.intp]
+    dose: Floats
+    dose_unit: Floats
+    normalisation: float
 
 
 def gamma(
@@ -34,25 +43,8 @@ def gamma(
     """
     if isinstance(reference, tuple) != isinstance(evaluated, tuple):
         raise InputError("A curve has no place in a volume. Give it as a grid one point wide.")
-    axes_mm, doses, maximum = _checked(reference, "reference")
+    axes_mm, flat_index, dose, dose_unit, normalisation = counted_points(reference, criteria, mask)
     evaluated_axes_mm, _, _ = _checked(evaluated, "evaluated")
-    if maximum <= 0:
-        raise InputError("The reference dose is nowhere above zero, so gamma has no meaning.")
-    normalisation = criteria.normalisation_dose or maximum
-    counted = doses > criteria.cutoff_pct / 100 * normalisation
-    if mask is not None:
-        counted &= checked_mask(mask, doses.shape)
-    flat_index = np.flatnonzero(counted)
-    if not flat_index.size:
-        raise InputError(
-            f"No point of the reference dose{'' if mask is None else ' in the structure'} is above "
-            f"the cut-off, {criteria.cutoff_pct:g}% of {normalisation:.4g}. Lower the cut-off."
-        )
-
-    dose = doses.reshape(-1)[flat_index].astype(float)
-    dose_unit = (
-        criteria.dose_pct / 100 * (dose if criteria.local else np.full(dose.size, normalisation))
-    )
     reach = {"unit_mm": criteria.distance_mm, "cap": criteria.cap}
     if isinstance(evaluated, tuple):
         values = search_curve(axes_mm[0][flat_index], dose, dose_unit, evaluated, **reach)
@@ -67,11 +59,34 @@ def gamma(
     return GammaResult(
         criteria=criteria,
         normalisation_dose=normalisation,
-        shape=doses.shape,
+        shape=tuple(axis.size for axis in axes_mm),
         flat_index=flat_index,
         values=np.where(values < criteria.cap, values.round(DECIMALS), criteria.cap),
         outside=reduce(np.logical_or.outer, beyond).reshape(-1)[flat_index],
     )
+
+
+def counted_points(
+    reference: "Curve | Volume", criteria: GammaCriteria, mask: Mask | None = None
+) -> CountedPoints:
+    """The reference points that count, and the dose tolerance of each."""
+    axes_mm, doses, maximum = _checked(reference, "reference")
+    if maximum <= 0:
+        raise InputError("The reference dose is nowhere above zero, so gamma has no meaning.")
+    normalisation = criteria.normalisation_dose or maximum
+    counted = doses > criteria.cutoff_pct / 100 * normalisation
+    if mask is not None:
+        counted &= checked_mask(mask, doses.shape)
+    flat_index = np.flatnonzero(counted)
+    if not flat_index.size:
+        raise InputError(
+            f"No point of the reference dose{'' if mask is None else ' in the structure'} is above "
+            f"the cut-off, {criteria.cutoff_pct:g}% of {normalisation:.4g}. Lower the cut-off."
+        )
+    dose = doses.reshape(-1)[flat_index].astype(float)
+    basis = dose if criteria.local else np.full(dose.size, normalisation)
+    dose_unit = np.maximum(criteria.dose_pct / 100 * basis, FINEST_TOLERANCE * maximum)
+    return CountedPoints(axes_mm, flat_index, dose, dose_unit, normalisation)
 
 
 def warm() -> None:

@@ -28,7 +28,7 @@ Corners = tuple[float, ...]  # eight, with x varying fastest
 
 PRECISION = 0.001  # a reported gamma is at most this much above the true minimum
 PASSING = 1.00005  # rounds to 1
-STEPS = 4
+STEPS = 2
 SMALLEST_BOX = 1e-7
 MOST_BOXES = 160  # more than the halvings from any cell to the smallest box
 WIDEST_RANGE = 4  # blocks along an axis, at the level where a search starts
@@ -100,6 +100,10 @@ def _search_cell(
     fxyz = (((f[7] - f[6]) - (f[5] - f[4])) - twist) * ix * iy * iz
     waiting = 0
     while True:
+        reach = np.sqrt(bar)
+        x0, x1 = _clip(-reach, x0, x1), _clip(reach, x0, x1)
+        y0, y1 = _clip(-reach, y0, y1), _clip(reach, y0, y1)
+        z0, z1 = _clip(-reach, z0, z1), _clip(reach, z0, z1)
         x, y, z = _clip(place[0], x0, x1), _clip(place[1], y0, y1), _clip(place[2], z0, z1)
         settled = False
         for _ in range(STEPS):
@@ -108,11 +112,23 @@ def _search_cell(
             gx, gy, gz = fx + fxz * t + hxy * v, fy + fyz * t + hxy * u, fz + fyz * v + hxz * u
             here = f[0] + fz * t + (fy + fyz * t) * v + gx * u
             apart = x * x + y * y + z * z
-            if apart + here * here < best:
-                best, place = apart + here * here, (x, y, z)
+            # The dose is exactly linear along an axis. Sliding along the steepest lands on the
+            # isodose even where a step would miss it by many tolerances.
+            along_x = abs(gx) >= max(abs(gy), abs(gz))
+            along_y = not along_x and abs(gy) >= abs(gz)
+            start, g, first, last = (
+                (x, gx, x0, x1) if along_x else (y, gy, y0, y1) if along_y else (z, gz, z0, z1)
+            )
+            end = _clip(g * (g * start - here) / (1 + g * g), first, last)
+            slid = apart - start * start + end * end + (here + g * (end - start)) ** 2
+            if slid < best:
+                place = (end, y, z) if along_x else (x, end, z) if along_y else (x, y, end)
+                best = max(slid, 0.0)
                 bar = _worth_finding(best)
             at_origin = here - gx * x - gy * y - gz * z
             w = _linear_optimum(at_origin, (gx, gy, gz), (x0, y0, z0), (x1, y1, z1))
+            next_place = _clip(-w * gx, x0, x1), _clip(-w * gy, y0, y1), _clip(-w * gz, z0, z1)
+            w = _clip(w, -1 - bar, 1 + bar)  # a larger one proves no more, and magnifies the twist
             xy = abs(w) * (abs(hxy) + abs(fxyz) * max(z - z0, z1 - z))
             xz, yz = abs(w * hxz), abs(w * hyz)
             floor = apart + w * (2 * here - w)
@@ -122,7 +138,7 @@ def _search_cell(
             if max(floor, 0.0) >= bar:
                 settled = True
                 break
-            x, y, z = _clip(-w * gx, x0, x1), _clip(-w * gy, y0, y1), _clip(-w * gz, z0, z1)
+            x, y, z = next_place
 
         longest = max(x1 - x0, y1 - y0, z1 - z0)
         if not settled and longest > SMALLEST_BOX and waiting < MOST_BOXES:
@@ -141,7 +157,15 @@ def _search_cell(
             waiting -= 1
             x0, y0, z0 = boxes[waiting, 0], boxes[waiting, 1], boxes[waiting, 2]
             x1, y1, z1 = boxes[waiting, 3], boxes[waiting, 4], boxes[waiting, 5]
-            if _clip(0.0, x0, x1) ** 2 + _clip(0.0, y0, y1) ** 2 + _clip(0.0, z0, z1) ** 2 < bar:
+            least, greatest = 1e300, -1e300
+            for t in (z0 - low[2], z1 - low[2]):
+                for v in (y0 - low[1], y1 - low[1]):
+                    gx = fx + fxz * t + (fxy + fxyz * t) * v
+                    for u in (x0 - low[0], x1 - low[0]):
+                        here = f[0] + fz * t + (fy + fyz * t) * v + gx * u
+                        least, greatest = min(least, here), max(greatest, here)
+            apart = _clip(0.0, x0, x1) ** 2 + _clip(0.0, y0, y1) ** 2 + _clip(0.0, z0, z1) ** 2
+            if apart + _clip(0.0, least, greatest) ** 2 < bar:
                 break
 
 
