@@ -45,7 +45,8 @@ def settled_reports() -> Iterator[int]:
     """
     retracted = SetCheck.objects.filter(scan_set__latest_check=None, scan_set__job=None)
     yield from retracted.values_list("report", flat=True)
-    covers, needs = defaultdict(set), defaultdict(set)
+    covers: dict[int, set[object]] = defaultdict(set)  # beams and set-ups, by check
+    needs: dict[int, set[object]] = defaultdict(set)
     results = ScanResult.objects.filter(set_check=F("set_check__scan_set__latest_check"))
     for check, beam, setup, verdict in results.values_list(
         "set_check", "scan__beam", "setup_key", "verdict"

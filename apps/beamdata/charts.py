@@ -29,10 +29,10 @@ def preview_charts(groups: Sequence[tuple[str, Sequence[Scan]]]) -> list[Chart]:
     charts = []
     for kind, x_label in x_labels.items():
         series = []
-        for colour, (name, scans) in enumerate(groups):
+        for name, scans in groups:
             if curves := [_drawn(scan) for scan in scans if scan.kind == kind]:
                 x, y = np.concatenate(curves, axis=1)
-                series.append(Series(name=name, x=x, y=y, colour=colour))
+                series.append(Series(name=name, x=x, y=y))
         if series:
             panel = Panel(y_label="Dose (% of maximum)", series=series)
             charts.append(Chart(x_label=x_label, main=panel))
@@ -47,12 +47,13 @@ def _drawn(scan: Scan) -> Floats:
 
 
 def check_chart(check: "ScanCheck") -> Chart:
-    """A scan, what it was compared with, and the gamma of each comparison below."""
+    """A scan, what it was compared with, and below, gamma with the sign of the difference."""
     curve = check.curve
     curves = [Series(name="Measured", x=curve.position_mm, y=curve.dose_pct)]
     gammas = []
     for colour, each in enumerate(check.comparisons, start=1):
         band = each.half_band_pct
+        gamma = np.minimum(each.gammas[0].gamma, _GAMMA_AXIS_TOP)
         curves.append(
             Series(
                 name=each.against if band is None else f"{each.against}, with 95% band",
@@ -67,12 +68,13 @@ def check_chart(check: "ScanCheck") -> Chart:
             Series(
                 name=f"γ, {each.against.split(' from ')[0].split(' of ')[0].lower()}",
                 x=each.position_mm,
-                y=np.minimum(each.gammas[0].gamma, _GAMMA_AXIS_TOP),
+                y=np.copysign(gamma, each.measured_pct - each.expected_pct),
                 colour=colour,
             )
         )
     x_label, y_label = curve_axes(curve.scan)
-    lower = Panel(y_label="γ 1%/1 mm", series=gammas, limits=[1], y_range=(0, _GAMMA_AXIS_TOP))
+    reach = 1.05 * _GAMMA_AXIS_TOP
+    lower = Panel(y_label="±γ 1%/1 mm", series=gammas, limits=[-1, 1], y_range=(-reach, reach))
     return Chart(
         x_label=x_label, main=Panel(y_label=y_label, series=curves), lower=lower if gammas else None
     )

@@ -19,9 +19,7 @@ from rtqa.scans.checks.references import Reference
 from rtqa.scans.checks.run import check_scans
 
 KIND = "Scan check"
-_CORRECTED = (
-    "The set-up was corrected after this check was started. Open the set for its new check."
-)
+_CORRECTED = "The set-up was corrected after this check began. Open the set for its new check."
 
 
 class Progress(Protocol):

@@ -15,7 +15,7 @@ _REASON = forms.Textarea({"rows": 3})
 
 
 class UploadForm(forms.Form):
-    files = MultipleFileField(
+    uploads = MultipleFileField(
         label="Scan files",
         help_text=(
             "Files, folders or zips: w2CAD, RFA300, IBA CSV, OmniPro text, PTW mcc, Sun Nuclear "

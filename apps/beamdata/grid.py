@@ -5,7 +5,7 @@ An upload may hold thousands of files, so these inputs are plain data, not a for
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -17,9 +17,9 @@ from apps.beamdata.selectors import Loaded
 from apps.beamdata.wording import first_few
 from rtqa.errors import InputError
 from rtqa.scans.metadata import parse_field_mm
+from rtqa.scans.scan import Axis
 
 _NUMBER = forms.FloatField()
-_AXES = {"depth": "Depth", "crossline": "Crossline", "inline": "Inline", "diagonal": "Diagonal"}
 
 
 def _number(text: str) -> float:
@@ -48,14 +48,14 @@ class Question:
             return ""
         if self.choices:
             return next(text for text, choice in self.choices.items() if choice == value)
-        sides = value if isinstance(value, list | tuple) else [value]
-        return "×".join(f"{side:.10g}" for side in sides)
+        sides = dict.fromkeys(value if isinstance(value, list | tuple) else [value])
+        return "×".join(f"{side:.10g}" for side in sides)  # a square field as its side
 
 
 QUESTIONS = (
     Question("energy_mv", "Energy (MV)"),
     Question("fff", "Filter", choices={"Flattened": False, "FFF": True}),
-    Question("axis", "Direction", choices={text: axis for axis, text in _AXES.items()}),
+    Question("axis", "Direction", choices={axis.capitalize(): axis for axis in get_args(Axis)}),
     Question("field_mm", "Field (mm)", lambda text: list(parse_field_mm(text))),
     Question("ssd_mm", "SSD (mm)"),
     Question("depth_mm", "Depth (mm)"),

@@ -10,7 +10,7 @@ from apps.beamdata import tables
 from apps.beamdata.models import OriginalFile, ScanSet, ToleranceSet
 from apps.beamdata.references import BASELINE, NAMES, origin_of
 from apps.beamdata.repeats import Repeat
-from apps.beamdata.scan_sections import parameter_tables, scan_section
+from apps.beamdata.scan_sections import parameter_tables, scan_section, titled
 from apps.beamdata.selectors import Loaded
 from apps.beamdata.setup import is_measured, setup_in_words
 from apps.beamdata.wording import counted
@@ -71,14 +71,14 @@ class CheckedSet:
 
 
 def document_of(checked: CheckedSet) -> Document:
-    sections = [scan_section(each.row, check, checked.model) for each, check in checked.checks]
+    scans = titled(checked.checks)
+    sections = [scan_section(*scan, checked.model) for scan in scans]
     sections += [
         Section(title=file.name, verdict=Verdict.NOT_CHECKED, summary=" ".join(file.problems))
         for file in checked.declined
     ]
     sections.sort(key=lambda section: list(_WORST_FIRST).index(section.verdict or Verdict.PASS))
     verdict = overall(section.verdict for section in sections if section.verdict)
-    checks = [check for _, check in checked.checks]
     return Document(
         title=f"Scan check: {checked.scan_set}",
         verdict=verdict,
@@ -87,10 +87,11 @@ def document_of(checked: CheckedSet) -> Document:
         facts=_facts(checked),
         sections=[
             *sections,
-            Section(title="Parameters of all scans", tables=parameter_tables(checks)),
+            Section(title="Parameters of all scans", tables=parameter_tables(scans)),
             Section(title="Files", tables=_input_tables(checked)),
             Section(
-                title=f"Tolerances: {checked.tolerance_set}",
+                title="Tolerances",
+                summary=str(checked.tolerance_set),
                 tables=[tables.limits_table(checked.tolerance_set.tolerances)],
             ),
         ],
@@ -112,7 +113,9 @@ def _summary(checked: CheckedSet) -> str:
         own.sort(key=lambda check: check.verdict != Verdict.FAIL)
         causes = Counter(" or ".join(map(_cause_in_words, check.causes)) for check in own)
         if causes:
-            listed = "; ".join(f"{cause} ({count})" for cause, count in causes.items())
+            listed = "; ".join(
+                f"{cause} ({counted(count, 'scan')})" for cause, count in causes.items()
+            )
             sentences.append(f"Likely cause{'s' * (len(causes) > 1)} at {beam}: {listed}.")
     return " ".join(sentences)
 
@@ -155,8 +158,10 @@ def _facts(checked: CheckedSet) -> dict[str, str]:
         ),
         "Processing": (
             "Depth doses are normalised at 100 mm. Profiles are centred and normalised at the "
-            "centre, after the raw centre is checked. Gamma is local, above 10% of the maximum; "
-            "it is shown for information and does not set the verdict."
+            "centre, after the raw centre is checked. Gamma is local, above 10% of the maximum, "
+            "and does not set the verdict. The summary gives the share of points that pass against "
+            "the prediction, or else the first reference. Charts give it the sign of measured "
+            "minus expected, up to ±2."
         ),
         **{NAMES[name].capitalize(): origin_of(each) for name, each in checked.references.items()},
         "Tolerances": str(checked.tolerance_set),

@@ -18,7 +18,7 @@ from rtqa.arrays import Floats
 from rtqa.errors import InputError
 from rtqa.scans.formats import curve, names
 from rtqa.scans.metadata import Given, shifted_to_effective_point
-from rtqa.scans.scan import Energy, Scan
+from rtqa.scans.scan import SAD_MM, Energy, Scan
 
 ATTRIBUTES = ("energy_mv", "fff", "axis", "field_mm", "ssd_mm", "depth_mm", "cavity_radius_mm")
 _STATED = [each.name for each in fields(Scan) if each.name not in ("position_mm", "dose", "file")]
@@ -95,9 +95,9 @@ def needs_setup(scan: Scan) -> bool:
 
 
 def setup_in_words(scan: Scan) -> str:
-    """Tells apart every two scans that should not give the same curve."""
-    words = [scan.beam_label, scan.label]
-    if scan.ssd_mm:
+    """Tells apart every two scans that should not give the same curve. SSD 100 cm is not said."""
+    words = [f"{scan.beam_label} {scan.label[0].lower()}{scan.label[1:]}"]
+    if scan.ssd_mm and round(scan.ssd_mm) != SAD_MM:
         words.append(f"SSD {scan.ssd_mm / 10:.4g} cm")
     if scan.wedge:
         words.append(f"wedge {scan.wedge}")

@@ -1,7 +1,7 @@
 """Each set-up's parameters over the years, as its reports gave them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from django.db.models import F
@@ -9,6 +9,7 @@ from django.db.models import F
 from apps.beamdata.models import ScanResult
 from apps.beamdata.selectors import approved_rows
 from apps.beamdata.tables import MAIN_PARAMETERS
+from apps.beamdata.wording import natural_order
 from apps.machines.models import Beam
 from apps.reports.charts import Chart, Panel, Series
 from rtqa.scans.parameters import LABELS
@@ -47,13 +48,19 @@ class Trend:
         for day, value, is_baseline in dated:
             if is_baseline:
                 ends = sorted({days[0], day or days[0], days[-1]})
-                style = "dashed" if ends[1:] else "markers"
-                series.append(Series(name="Baseline", x=ends, y=[value] * len(ends), style=style))
+                line = Series(name="Baseline", x=ends, y=[value] * len(ends), style="dashed")
+                series.append(line if ends[1:] else replace(line, style="markers"))
                 values = [*values, value]
         middle, span = (max(values) + min(values)) / 2, max(values) - min(values)
         reach = max(0.6 * span, _LEAST_SPAN_STEPS * 10.0 ** -MAIN_PARAMETERS[name] / 2)
         panel = Panel(y_label=LABELS[name], series=series, y_range=(middle - reach, middle + reach))
-        return Chart(title=LABELS[name], x_label="Measured on", main=panel)
+        return Chart(x_label="Measured on", main=panel)
+
+
+def _reading_order(item: tuple[str, dict[str, ScanResult]]) -> tuple[bool, list[str]]:
+    """Depth doses first, then by the words with each number at its value."""
+    words = next(iter(item[1].values())).setup
+    return "depth dose" not in words, natural_order(words)
 
 
 def trends_of(beam: Beam) -> list[Trend]:
@@ -69,7 +76,7 @@ def trends_of(beam: Beam) -> list[Trend]:
         if pk in by_scan:
             baselines.setdefault(by_scan[pk].setup_key, checksum)
     trends = []
-    for key, results in by_setup.items():
+    for key, results in sorted(by_setup.items(), key=_reading_order):
         ordered = sorted(results.values(), key=lambda r: (r.measured_on or date.max, r.scan_id))
         points = [Point(each, each.scan.checksum == baselines.get(key)) for each in ordered]
         trends.append(Trend(key, ordered[0].setup, points))

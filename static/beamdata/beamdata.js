@@ -45,6 +45,7 @@
 
   document.addEventListener("click", ({ target }) => target.matches(".opener") && toggleCurves(target));
   document.addEventListener("input", ({ target }) => {
+    document.getElementById("refusal")?.replaceChildren();
     if (target.id === "file-filter") filterFiles(target.value);
     else if (target.id === "shift") showRadius(target);
     else if (target.dataset.forAll) answerForShown(target);

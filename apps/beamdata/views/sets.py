@@ -52,9 +52,10 @@ def files_context(scan_set: ScanSet, *, editable: bool) -> dict[str, Any]:
         drawn.append((base_name(preview.file.name)[:40], curves))
         room -= len(curves)
     asked = {name for preview in previews for name in preview.asked}
+    rows = [(each, grid.file_cells(each, editable=editable)) for each in previews]
     return {
         "editable": editable,
-        "rows": [(each, grid.file_cells(each, editable=editable)) for each in _in_order(previews)],
+        "rows": sorted(rows, key=_needing_the_user_first),
         "questions": grid.QUESTIONS,
         "asked": asked,
         "scan_count": len(scans),
@@ -67,9 +68,9 @@ def files_context(scan_set: ScanSet, *, editable: bool) -> dict[str, Any]:
     }
 
 
-def _in_order(previews: list[FilePreview]) -> list[FilePreview]:
-    """Files with a problem come first, so that none is missed among hundreds."""
-    return sorted(previews, key=lambda preview: not preview.file.problems)
+def _needing_the_user_first(row: tuple[FilePreview, list[grid.Cell]]) -> tuple[bool, bool]:
+    preview, cells = row
+    return not preview.file.problems, not any(cell.needed and not cell.text for cell in cells)
 
 
 class ScanSetView(OfScanSet, PageMixin, TemplateView):

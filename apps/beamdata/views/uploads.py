@@ -34,7 +34,8 @@ class UploadView(ServiceFormView):
     def submit(self, form: forms.UploadForm) -> ScanSet:
         given = form.cleaned_data
         machine = given.get("machine") or given["new_machine"]
-        scan_set, repeated = scan_set_upload(user=self.user, machine=machine, files=given["files"])
+        files = given["uploads"]
+        scan_set, repeated = scan_set_upload(user=self.user, machine=machine, files=files)
         if repeated:
             day = f"{scan_set.created_at:%Y-%m-%d}"
             said = f"These very files were uploaded on {day}, as this set. Nothing was added."
