@@ -8,13 +8,13 @@ from pydicom import Dataset
 
 from rtqa.arrays import Floats
 from rtqa.dicom.plans.control_points import STILL
-from rtqa.dicom.plans.elements import code, held, integer, items, number, required_integer, text
+from rtqa.dicom.plans.elements import held
 from rtqa.dicom.plans.faults import beam_faults
 from rtqa.dicom.plans.findings import Findings
 from rtqa.dicom.plans.model import Beam, Bolus, Delivery, Purpose
 from rtqa.dicom.plans.motion import read_points
 from rtqa.dicom.plans.unsupported import accessories, declined, special_machine
-from rtqa.errors import InputError
+from rtqa.dicom.values import Unusable, integer, items, number, required_integer, text
 
 _PURPOSES: dict[str, Purpose] = {
     "": "treatment",
@@ -31,10 +31,10 @@ MAX_CONTROL_POINTS = 10_000
 def read_beam(plan: Dataset, item: Dataset, deliveries: tuple[Delivery, ...]) -> Beam:
     """A beam that cannot be calculated keeps all that could be read of it, and says why."""
     found = Findings()
-    delivery_type = code(item, "TreatmentDeliveryType")
+    delivery_type = text(item, "TreatmentDeliveryType")
     if delivery_type not in _PURPOSES:
         found.problems.append(declined(f"Beams of delivery type {delivery_type}"))
-    unit = code(item, "PrimaryDosimeterUnit")
+    unit = text(item, "PrimaryDosimeterUnit")
     if unit not in ("MU", ""):
         found.problems.append(declined(f"Beams metered in {unit}, not MU,"))
         deliveries = tuple(replace(each, mu=None) for each in deliveries)
@@ -43,7 +43,7 @@ def read_beam(plan: Dataset, item: Dataset, deliveries: tuple[Delivery, ...]) ->
         name=text(item, "BeamName"),
         purpose=_PURPOSES.get(delivery_type, "treatment"),
         machine_name=text(item, "TreatmentMachineName"),
-        radiation=code(item, "RadiationType").lower() or None,
+        radiation=text(item, "RadiationType").lower() or None,
         energy_mv=None,
         fluence_mode=_fluence_mode(item, found),
         sad_mm=None,
@@ -62,17 +62,18 @@ def read_beam(plan: Dataset, item: Dataset, deliveries: tuple[Delivery, ...]) ->
             patient_position=_patient_position(plan, item),
             boluses=_boluses(item),
         )
-        points = items(item, "ControlPointSequence") or items(item, "IonControlPointSequence")
+        points = [*items(item, "ControlPointSequence"), *items(item, "IonControlPointSequence")]
         found.problems += accessories(item, points)
         if not 0 < len(points) <= MAX_CONTROL_POINTS:
-            raise InputError(
+            raise Unusable(
                 f"The beam has {len(points)} control points, not 2 to {MAX_CONTROL_POINTS}."
             )
         beam = _with_settings(beam, points, found)
         beam = replace(beam, points=read_points(item, points, found))
         found.problems += beam_faults(beam)
-    except InputError as error:
-        found.problems.append(str(error))
+    except Unusable as error:
+        cause = str(error)
+        found.problems.append(cause[0].upper() + cause[1:])
     return _judged(beam, item, found)
 
 
@@ -95,7 +96,7 @@ def _judged(beam: Beam, item: Dataset, found: Findings) -> Beam:
 
 def _fluence_mode(item: Dataset, found: Findings) -> str | None:
     for each in items(item, "PrimaryFluenceModeSequence"):
-        mode, name = code(each, "FluenceMode"), text(each, "FluenceModeID").upper()
+        mode, name = text(each, "FluenceMode"), text(each, "FluenceModeID").upper()
         if mode != "NON_STANDARD":
             if "FFF" in name:
                 found.problems.append(f"The fluence mode is named {name} but not NON_STANDARD.")
@@ -110,7 +111,7 @@ def _patient_position(plan: Dataset, item: Dataset) -> str | None:
     """That of the beam's setup or, if it names none, the one that all setups share."""
     wanted = integer(item, "ReferencedPatientSetupNumber")
     positions = {
-        code(setup, "PatientPosition")
+        text(setup, "PatientPosition")
         for setup in items(plan, "PatientSetupSequence")
         if wanted in (None, integer(setup, "PatientSetupNumber"))
     }
@@ -169,7 +170,7 @@ def _notes(beam: Beam, item: Dataset) -> list[str]:
     if hint and not beam.fff:
         says = f"its tag says {beam.fluence_mode}" if beam.fluence_mode else "no tag says so"
         notes.append(f"The {hint} suggests FFF, but {says}. Confirm the fluence mode.")
-    if not code(item, "PrimaryDosimeterUnit"):
+    if not text(item, "PrimaryDosimeterUnit"):
         notes.append("The meterset has no unit: it is taken to be MU.")
     if len({each.mu for each in beam.deliveries}) > 1:
         notes.append("Its MU differ between fraction groups: the first group's are shown.")

@@ -10,8 +10,7 @@ from pydicom import Dataset
 
 from rtqa.arrays import Floats
 from rtqa.dicom.plans.control_points import LeafLayer
-from rtqa.dicom.plans.elements import code, integer, items, number, numbers, text
-from rtqa.errors import InputError
+from rtqa.dicom.values import Unusable, integer, items, number, numbers, text
 
 Axis = Literal["x", "y"]
 _JAWS: dict[str, Axis] = {"X": "x", "ASYMX": "x", "Y": "y", "ASYMY": "y"}
@@ -34,7 +33,7 @@ class _Device:
     def positions_mm(self, count: int) -> Floats:
         """(points, 2, pairs), each control point keeping the last positions stated."""
         if 0 not in self.stated_mm:
-            raise InputError(f"The first control point gives no positions for {self.name}.")
+            raise Unusable(f"The first control point gives no positions for {self.name}.")
         latest = np.searchsorted(list(self.stated_mm), np.arange(count), side="right") - 1
         return np.array(list(self.stated_mm.values()))[latest].reshape(count, 2, self.pairs)
 
@@ -71,26 +70,24 @@ def read_devices(
     return jaws.get("x"), jaws.get("y"), tuple(layers)
 
 
-def _record(devices: list[_Device], settings: list[tuple[str, Floats | None]], index: int) -> None:
+def _record(devices: list[_Device], settings: list[tuple[str, Floats]], index: int) -> None:
     """Layers that share a name are told apart by their leaf counts, or else by their order."""
     for name, values in settings:
-        if values is None:
-            raise InputError(f"Control point {index} has empty positions for {name}.")
         named = [device for device in devices if device.name == name]
         if not named:
-            raise InputError(
+            raise Unusable(
                 f"Control point {index} moves {name or 'an unnamed device'}, "
                 "which the beam does not describe."
             )
         fitting = [device for device in named if 2 * device.pairs == values.size]
         if not fitting:
-            raise InputError(
+            raise Unusable(
                 f"Control point {index} has {values.size} positions for {name}, "
                 f"which needs {2 * named[0].pairs}."
             )
-        alike = sum(n == name and v is not None and v.size == values.size for n, v in settings)
+        alike = sum(n == name and v.size == values.size for n, v in settings)
         if alike != len(fitting):
-            raise InputError(
+            raise Unusable(
                 f"Control point {index} has {alike} sets of positions for {name}, "
                 f"where the beam describes {len(fitting)}."
             )
@@ -99,19 +96,19 @@ def _record(devices: list[_Device], settings: list[tuple[str, Floats | None]], i
 
 def _boundaries(item: Dataset, keyword: str, pairs: int | None, name: str) -> Floats:
     boundaries_mm = numbers(item, keyword)
-    if boundaries_mm is None or boundaries_mm.size < 2:
-        raise InputError(f"{name} has no leaf boundaries.")
+    if boundaries_mm.size < 2:
+        raise Unusable(f"{name} has no leaf boundaries.")
     if pairs is not None and boundaries_mm.size != pairs + 1:
-        raise InputError(
+        raise Unusable(
             f"{name} has {pairs} leaf pairs but {boundaries_mm.size} boundaries, not {pairs + 1}."
         )
     if (np.diff(boundaries_mm) <= 0).any():
-        raise InputError(f"The leaf boundaries of {name} do not ascend.")
+        raise Unusable(f"The leaf boundaries of {name} do not ascend.")
     return boundaries_mm
 
 
 def _classic_name(item: Dataset) -> str:
-    return code(item, "RTBeamLimitingDeviceType")
+    return text(item, "RTBeamLimitingDeviceType")
 
 
 def _classic_devices(beam: Dataset, first_point: Dataset) -> list[_Device]:
@@ -125,7 +122,7 @@ def _classic_devices(beam: Dataset, first_point: Dataset) -> list[_Device]:
         elif name in _JAWS:
             devices.append(_Device(name, _JAWS[name]))
         else:
-            raise InputError(f"The beam limiting device '{name}' is not supported.")
+            raise Unusable(f"The beam limiting device '{name}' is not supported.")
     # Jaws need no description, and exports mix X with ASYMX: their positions say what there is.
     moved = Counter(name for name, _ in _classic_settings(first_point) if name in _JAWS)
     moved_axes = {_JAWS[name] for name in moved}
@@ -135,7 +132,7 @@ def _classic_devices(beam: Dataset, first_point: Dataset) -> list[_Device]:
     ]
 
 
-def _classic_settings(point: Dataset) -> Iterator[tuple[str, Floats | None]]:
+def _classic_settings(point: Dataset) -> Iterator[tuple[str, Floats]]:
     for item in items(point, "BeamLimitingDevicePositionSequence"):
         yield _classic_name(item), numbers(item, "LeafJawPositions")
 
@@ -149,19 +146,18 @@ def _enhanced_device(item: Dataset) -> _Device:
     leaves = items(item, "ParallelRTBeamDelimiterDeviceSequence")
     if kinds == [_LEAF_PAIRS] and angle_deg == 0 and len(leaves) == 1:
         pairs = integer(leaves[0], "NumberOfParallelRTBeamDelimiters")
-        if code(leaves[0], "ParallelRTBeamDelimiterOpeningMode") != "BINARY":
+        if text(leaves[0], "ParallelRTBeamDelimiterOpeningMode") != "BINARY":
             keyword = "ParallelRTBeamDelimiterBoundaries"
             return _Device(name, "x", _boundaries(leaves[0], keyword, pairs, name))
-    raise InputError(
+    raise Unusable(
         f"{_ENHANCED} other than X or Y jaws and leaf pairs that move along X are not supported."
     )
 
 
-def _enhanced_settings(point: Dataset) -> Iterator[tuple[str, Floats | None]]:
+def _enhanced_settings(point: Dataset) -> Iterator[tuple[str, Floats]]:
     for item in items(point, "EnhancedRTBeamLimitingOpeningSequence"):
-        offset_mm = numbers(item, "RTBeamLimitingDeviceOffset")
-        if offset_mm is not None and offset_mm.any():
-            raise InputError(f"{_ENHANCED} with an offset are not supported.")
+        if numbers(item, "RTBeamLimitingDeviceOffset").any():
+            raise Unusable(f"{_ENHANCED} with an offset are not supported.")
         positions_mm = numbers(item, "ParallelRTBeamDelimiterPositions")
-        if positions_mm is not None:
+        if positions_mm.size:
             yield f"device {integer(item, 'ReferencedDeviceIndex')}", positions_mm

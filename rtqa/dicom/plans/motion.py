@@ -6,9 +6,9 @@ from pydicom import Dataset
 from rtqa.arrays import Floats
 from rtqa.dicom.plans.control_points import STILL, ControlPoints
 from rtqa.dicom.plans.devices import read_devices
-from rtqa.dicom.plans.elements import code, held, integer, number
+from rtqa.dicom.plans.elements import held
 from rtqa.dicom.plans.findings import Findings
-from rtqa.errors import InputError
+from rtqa.dicom.values import Unusable, integer, number, text
 
 # Each axis's keyword, and the direction in which its angle grows. DICOM sees the gantry from the
 # isocentre, the collimator from the source and the couch from above.
@@ -24,7 +24,7 @@ _SHORT_STEP_DEG = 10  # up to this, a step without a direction can only mean the
 def read_points(beam: Dataset, points: list[Dataset], found: Findings) -> ControlPoints:
     _check_listing(beam, points, found)
     weight = _weights(beam, points, found)
-    is_dynamic = code(beam, "BeamType") == "DYNAMIC"
+    is_dynamic = text(beam, "BeamType") == "DYNAMIC"
     angles_deg = {axis: _angles(points, axis, weight, is_dynamic, found) for axis in AXES}
     is_ion = "IonControlPointSequence" in beam
     jaws_x_mm, jaws_y_mm, layers = (None, None, ()) if is_ion else read_devices(beam, points)
@@ -71,13 +71,13 @@ def _angles(
     """Unwrapped by the directions stated, as DICOM PS3.3 C.8.8.14.8 has them."""
     keyword, growing = AXES[axis]
     angle_deg = held(points, f"{keyword}Angle")[:, 0]
-    signs = {"CW": -1.0, "CC": -1.0, "CCW": -1.0, "NONE": 0.0} | {growing: 1.0}
+    signs = {"CW": -1.0, "CC": -1.0, "NONE": 0.0} | {growing: 1.0}
     signs["CCW"] = signs["CC"]
     sign = np.zeros(len(points) - 1)
     for index, point in enumerate(points[:-1]):
-        direction = code(point, f"{keyword}RotationDirection")
+        direction = text(point, f"{keyword}RotationDirection")
         if direction and direction not in signs:
-            raise InputError(f"'{direction}' is not a direction for the {axis} to turn in.")
+            raise Unusable(f"'{direction}' is not a direction for the {axis} to turn in.")
         sign[index] = signs[direction] if direction else sign[index - 1]
 
     shortest_deg = (np.diff(angle_deg) + 180) % 360 - 180

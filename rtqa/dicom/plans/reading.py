@@ -4,48 +4,55 @@ from collections import Counter, defaultdict
 
 from pydicom import Dataset
 
+from rtqa.dicom.kinds import Kind, require_kind
 from rtqa.dicom.plans.beams import read_beam
-from rtqa.dicom.plans.elements import code, integer, items, number, point, required_integer, text
+from rtqa.dicom.plans.elements import point
 from rtqa.dicom.plans.model import Beam, Delivery, FractionGroup, Plan, Prescription
 from rtqa.dicom.plans.unsupported import declined
-from rtqa.errors import InputError
+from rtqa.dicom.values import (
+    EXPORT_AGAIN,
+    Unusable,
+    integer,
+    items,
+    missing,
+    number,
+    reading,
+    referenced_uids,
+    required_integer,
+    text,
+)
 
 MAX_BEAMS = 1000
 
 
-def read_plan(dataset: Dataset, name: str = "The plan") -> Plan:
-    """Faults of one beam become its `reason`. Others are refused, calling the file `name`."""
-    if code(dataset, "Modality") != "RTPLAN" and "RTPlanLabel" not in dataset:
-        raise InputError(f"{name} is not an RT Plan. Choose the plan's file.")
-    try:
+def read_plan(dataset: Dataset) -> Plan:
+    """What is wrong with one beam becomes its `reason`. What spoils the whole is refused."""
+    with reading(dataset):
+        require_kind(dataset, Kind.PLAN)
         return _plan(dataset)
-    except InputError as error:
-        raise InputError(f"{name} is malformed. {error} Export it again.") from error
 
 
 def _plan(dataset: Dataset) -> Plan:
     groups, deliveries = _fraction_scheme(dataset)
     listed = items(dataset, "BeamSequence") or items(dataset, "IonBeamSequence")
     if len(listed) > MAX_BEAMS:
-        raise InputError(f"It has {len(listed)} beams, and the limit is {MAX_BEAMS}.")
+        raise Unusable(f"it has {len(listed)} beams, and the limit is {MAX_BEAMS}. Split the plan.")
     numbers = [required_integer(item, "BeamNumber") for item in listed]
     _require_unique(numbers, "beams")
     beams = tuple(
         read_beam(dataset, item, tuple(deliveries.pop(beam_number, ())))
         for beam_number, item in zip(numbers, listed, strict=True)
     )
-    structure_sets = items(dataset, "ReferencedStructureSetSequence")
+    structure_sets = referenced_uids(dataset, "ReferencedStructureSetSequence")
     system = (text(dataset, keyword) for keyword in ("Manufacturer", "ManufacturerModelName"))
     return Plan(
         label=text(dataset, "RTPlanLabel"),
         name=text(dataset, "RTPlanName"),
         description=text(dataset, "RTPlanDescription"),
-        approval=code(dataset, "ApprovalStatus") or None,
+        approval=text(dataset, "ApprovalStatus") or None,
         planning_system=" ".join(system).strip(),
         uid=text(dataset, "SOPInstanceUID") or None,
-        structure_set_uid=next(
-            (text(each, "ReferencedSOPInstanceUID") or None for each in structure_sets), None
-        ),
+        structure_set_uid=structure_sets[0] if structure_sets else None,
         frame_of_reference_uid=text(dataset, "FrameOfReferenceUID") or None,
         prescriptions=_prescriptions(dataset),
         fraction_groups=groups,
@@ -58,7 +65,7 @@ def _plan(dataset: Dataset) -> Plan:
 def _require_unique(numbers: list[int], what: str) -> None:
     for value, count in Counter(numbers).items():
         if count > 1:
-            raise InputError(f"{count} {what} have the number {value}.")
+            raise Unusable(f"{count} {what} have the number {value}. {EXPORT_AGAIN}")
 
 
 def _fraction_scheme(
@@ -69,7 +76,7 @@ def _fraction_scheme(
     for item in items(dataset, "FractionGroupSequence"):
         fractions = integer(item, "NumberOfFractionsPlanned")
         if fractions is not None and fractions < 0:
-            raise InputError(f"It has {fractions} fractions.")
+            raise missing("NumberOfFractionsPlanned")
         group = FractionGroup(
             number=required_integer(item, "FractionGroupNumber"), fractions=fractions or None
         )
@@ -100,7 +107,7 @@ def _prescriptions(dataset: Dataset) -> tuple[Prescription, ...]:
             point_xyz_mm=point(item, "DoseReferencePointCoordinates"),
         )
         for item in items(dataset, "DoseReferenceSequence")
-        if code(item, "DoseReferenceType") == "TARGET"
+        if text(item, "DoseReferenceType") == "TARGET"
         and (dose_gy := number(item, "TargetPrescriptionDose"))
     )
 
@@ -120,8 +127,8 @@ def _notes(dataset: Dataset, groups: tuple[FractionGroup, ...]) -> tuple[str, ..
         for group in groups
         if group.fractions is None
     ]
-    if code(dataset, "RTPlanGeometry") == "TREATMENT_DEVICE":
+    if text(dataset, "RTPlanGeometry") == "TREATMENT_DEVICE":
         notes.append("The plan is laid out on the machine, not on a patient's images.")
-    if code(dataset, "ApprovalStatus") == "REJECTED":
+    if text(dataset, "ApprovalStatus") == "REJECTED":
         notes.append("The plan was rejected in its planning system.")
     return tuple(notes)

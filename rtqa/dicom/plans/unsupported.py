@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydicom import Dataset
 
-from rtqa.dicom.plans.elements import code, integer, items, number, text
+from rtqa.dicom.values import integer, items, number, text
 
 _MACHINES = {
     "TomoTherapy": r"tomo ?therapy|hi-?art|radixact",
@@ -44,7 +44,7 @@ def special_machine(plan: Dataset, beam: Dataset) -> str | None:
             return machine
     if abs(sad_mm - _UNITY_SAD_MM) <= 5:
         return "Unity MR-linac"
-    if sad_mm == _TOMOTHERAPY_SAD_MM and code(beam, "PrimaryDosimeterUnit") == "MINUTE":
+    if sad_mm == _TOMOTHERAPY_SAD_MM and text(beam, "PrimaryDosimeterUnit") == "MINUTE":
         return "TomoTherapy"
     return None
 
@@ -56,17 +56,17 @@ def accessories(beam: Dataset, points: list[Dataset]) -> Iterator[str]:
     at_start = items(points[0], "WedgePositionSequence") if points else []
     # Open beams of machines with a motorised wedge list it, and leave it out of the beam.
     is_out = len(at_start) >= max(len(wedges), 1) and all(
-        code(each, "WedgePosition") == "OUT" for each in positions
+        text(each, "WedgePosition") == "OUT" for each in positions
     )
     if (wedges or positions or integer(beam, "NumberOfWedges")) and not is_out:
-        kinds = [_WEDGES.get(code(wedge, "WedgeType"), "Wedges") for wedge in wedges]
+        kinds = [_WEDGES.get(text(wedge, "WedgeType"), "Wedges") for wedge in wedges]
         yield from map(declined, dict.fromkeys(kinds or ["Wedges"]))
     for name in ("Block", "Compensator"):
         if items(beam, f"{name}Sequence") or integer(beam, f"NumberOf{name}s"):
             yield declined(f"{name}s")
     for applicator in items(beam, "ApplicatorSequence"):
-        is_cone = re.match("STEREOTACTIC|PHOTON_CIRC", code(applicator, "ApplicatorType"))
+        is_cone = re.match("STEREOTACTIC|PHOTON_CIRC", text(applicator, "ApplicatorType"))
         yield declined("Stereotactic cones" if is_cone else "Applicators")
     for accessory in items(beam, "GeneralAccessorySequence"):
-        if code(accessory, "GeneralAccessoryType") not in _OUT_OF_THE_BEAM:
+        if text(accessory, "GeneralAccessoryType") not in _OUT_OF_THE_BEAM:
             yield declined(f"Accessories such as '{text(accessory, 'GeneralAccessoryID')}'")
