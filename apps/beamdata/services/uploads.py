@@ -21,7 +21,7 @@ from apps.machines.services import machine_create
 from rtqa.errors import InputError
 from rtqa.scans.formats import MAX_BATCH_BYTES, ScanFile, read_files
 from rtqa.scans.formats.limits import MEGABYTE
-from rtqa.scans.formats.unpack import too_much
+from rtqa.store.unpack import too_much
 
 
 class Upload(NamedTuple):

@@ -10,8 +10,8 @@ from rtqa.errors import InputError
 from rtqa.scans.formats import limits
 from rtqa.scans.formats.names import with_fields_from_profiles
 from rtqa.scans.formats.recognise import FORMATS, NO_CURVE, recognise
-from rtqa.scans.formats.unpack import Member, Unpacker, too_much
 from rtqa.scans.scan import Scan
+from rtqa.store.unpack import Member, Unpacker, too_much
 
 logger = logging.getLogger(__name__)
 _WHOLE_FILE = 0  # in place of a curve's number
@@ -30,12 +30,12 @@ class ScanFile:
 
 def read_files(files: Iterable[tuple[str, bytes]]) -> list[ScanFile]:
     """Read named contents, opening zips. Raises InputError only if the batch is too large."""
-    return _read_batch(Unpacker().uploads(files))
+    return _read_batch(Unpacker(limits.on_unpacking()).uploads(files))
 
 
 def read_paths(paths: Iterable[Path]) -> list[ScanFile]:
     """Read files, zips and whole folders. A missing path is an InputError too."""
-    return _read_batch(Unpacker().paths(paths))
+    return _read_batch(Unpacker(limits.on_unpacking()).paths(paths))
 
 
 def _read_batch(members: Iterable[Member]) -> list[ScanFile]:
