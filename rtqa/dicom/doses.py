@@ -10,6 +10,7 @@ from rtqa.dicom import limits
 from rtqa.dicom.kinds import Kind, require_kind
 from rtqa.dicom.orientation import SAME_PLANE_MM, Layout, normal, read_orientation, read_spacing_mm
 from rtqa.dicom.pixels import stored_shape, stored_values
+from rtqa.dicom.structure_sets import referenced_set
 from rtqa.dicom.values import (
     EXPORT_AGAIN,
     Unusable,
@@ -105,9 +106,7 @@ def read_dose(dataset: Dataset) -> Dose:
             plan_uids=referenced_uids(dataset, "ReferencedRTPlanSequence"),
             fraction_group=fraction_group,
             beam_numbers=beam_numbers,
-            structure_set_uid="".join(
-                referenced_uids(dataset, "ReferencedStructureSetSequence")[:1]
-            ),
+            structure_set_uid=referenced_set(dataset),
             stored=stored,
             dvhs=tuple(filter(None, (_dvh(item, notes) for item in items(dataset, "DVHSequence")))),
             notes=tuple(dict.fromkeys(notes)),

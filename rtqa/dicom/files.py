@@ -9,6 +9,7 @@ from pydicom import Dataset, uid
 from pydicom.dataelem import RawDataElement
 
 from rtqa.dicom import limits
+from rtqa.dicom.kinds import Unwanted
 from rtqa.dicom.values import EXPORT_AGAIN, PARSING_ERRORS, text
 from rtqa.errors import InputError
 
@@ -24,10 +25,9 @@ _SYNTAXES: dict[tuple[bool | None, bool | None], uid.UID] = {
     (False, True): uid.ExplicitVRLittleEndian,
     (False, False): uid.ExplicitVRBigEndian,
 }
-ADVICE_WHEN_TOO_LARGE = "Export it on a coarser grid or over a shorter range."
 
 
-class NotDicom(InputError):
+class NotDicom(Unwanted):
     """The file is something else, as opposed to a DICOM file that is damaged."""
 
 
@@ -78,13 +78,19 @@ def read_dataset(name: str, content: bytes) -> Dataset:
     return dataset
 
 
+def body_of(content: bytes) -> memoryview:
+    """A file without its preamble and file meta, which each sender writes afresh."""
+    has_meta = content[128:136] == b"DICM\2\0\0\0"
+    meta_end = _PREAMBLE_BYTES + 12 + int.from_bytes(content[140:144], "little")
+    return memoryview(content)[meta_end if has_meta and meta_end < len(content) else 0 :]
+
+
 def _inflated(name: str, content: bytes) -> bytes:
     """The bytes that pydicom will parse. It would inflate a deflated file without limit."""
-    meta_end = _PREAMBLE_BYTES + 12 + int.from_bytes(content[140:144], "little")
     if uid.DeflatedExplicitVRLittleEndian.encode() not in content[_PREAMBLE_BYTES:1024]:
         return content
     inflated = zlib.decompressobj(-zlib.MAX_WBITS).decompress(
-        content[meta_end:], limits.MAX_FILE_BYTES + 1
+        body_of(content), limits.MAX_FILE_BYTES + 1
     )
     if len(inflated) > limits.MAX_FILE_BYTES:
         raise _too_large(name)
@@ -107,4 +113,4 @@ def _is_whole(dataset: Dataset, content: bytes) -> bool:
 
 def _too_large(name: str) -> InputError:
     megabytes = limits.MAX_FILE_BYTES // limits.MEGABYTE
-    return InputError(f"{name}: it is larger than {megabytes} MB. {ADVICE_WHEN_TOO_LARGE}")
+    return InputError(f"{name}: it is larger than {megabytes} MB. {limits.ADVICE_WHEN_TOO_LARGE}")

@@ -5,6 +5,11 @@ from enum import StrEnum
 from pydicom import Dataset, uid
 
 from rtqa.dicom.values import Unusable, text
+from rtqa.errors import InputError
+
+
+class Unwanted(InputError):
+    """A sound file of a kind that rtqa has no use for. An import goes on without it."""
 
 
 class Kind(StrEnum):

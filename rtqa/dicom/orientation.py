@@ -38,27 +38,25 @@ class Layout:
 
     def axes(self) -> tuple[int, int, int]:
         """Which of x, y and z (0, 1, 2) the frames, rows and columns step along."""
-        across, down = self.orientation.reshape(2, 3)
-        stack, row, column = (
-            int(np.abs(v).argmax()) for v in (normal(self.orientation), down, across)
-        )
-        return stack, row, column
+        column, row = np.abs(self.orientation).reshape(2, 3).argmax(axis=1).tolist()
+        return 3 - row - column, row, column
+
+    def require_straight(self) -> None:
+        _, row, column = self.axes()
+        stray = np.abs(self.orientation).reshape(2, 3)
+        stray[0, column] = stray[1, row] = 0
+        if (self._sides_mm() @ stray).max() / 2 > MAX_MISPLACEMENT_MM or row == column:
+            raise Unusable(
+                f"its planes are tilted or oblique, by {np.degrees(np.arcsin(stray.max())):.2f}°. "
+                "Export it resampled to straight axial planes."
+            )
 
     def positions_mm(self) -> list[Floats]:
         """The coordinate of each frame, row and column, refusing what no grid can hold."""
+        self.require_straight()
         stack, row, column = self.axes()
-        across, down = self.orientation.reshape(2, 3)
-        to_last_row = down * self.spacing_mm[0] * (self.rows - 1)
-        to_last_column = across * self.spacing_mm[1] * (self.columns - 1)
-        stray_mm = np.abs(np.delete(to_last_row, row)).max()
-        stray_mm += np.abs(np.delete(to_last_column, column)).max()
-        if stray_mm / 2 > MAX_MISPLACEMENT_MM or len({stack, row, column}) < 3:
-            degrees = np.degrees(np.arccos(min(abs(down[row]), abs(across[column]), 1)))
-            raise Unusable(
-                f"its planes are tilted or oblique, by {degrees:.2f}°. "
-                "Export it resampled to straight axial planes."
-            )
-        centres = self.corners_xyz_mm + (to_last_row + to_last_column) / 2
+        across, down = directions = self.orientation.reshape(2, 3)
+        centres = self.corners_xyz_mm + self._sides_mm() @ directions / 2
         if np.ptp(centres[:, [row, column]], axis=0).max() / 2 > MAX_MISPLACEMENT_MM:
             raise Unusable(
                 "its planes are shifted sideways against each other, as after a gantry tilt. "
@@ -70,6 +68,10 @@ class Layout:
             middle[row] + _centred(self.rows) * self.spacing_mm[0] * np.sign(down[row]),
             middle[column] + _centred(self.columns) * self.spacing_mm[1] * np.sign(across[column]),
         ]
+
+    def _sides_mm(self) -> Floats:
+        """From the first voxel to the end of its row, and of its column."""
+        return self.spacing_mm[::-1] * (self.columns - 1, self.rows - 1)
 
     def allocate(self) -> tuple[Grid, NDArray[np.float32], NDArray[np.float32]]:
         """The grid, an empty array for it, and a view of that by frame, row and column."""
@@ -128,4 +130,4 @@ def _even_spacing_mm(axis_mm: Floats) -> float:
 
 
 def _centred(count: int) -> Floats:
-    return np.arange(count) - (count - 1) / 2
+    return np.arange(count, dtype=float) - (count - 1) / 2

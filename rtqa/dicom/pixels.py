@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from pydicom import Dataset
 from pydicom.pixels import get_decoder, pixel_array
 
-from rtqa.dicom.files import ADVICE_WHEN_TOO_LARGE
+from rtqa.dicom.limits import ADVICE_WHEN_TOO_LARGE
 from rtqa.dicom.values import EXPORT_AGAIN, PARSING_ERRORS, Unusable, integer, required_integer
 
 

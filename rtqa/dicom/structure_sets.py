@@ -23,6 +23,7 @@ from rtqa.dicom.values import (
     number,
     numbers,
     reading,
+    referenced_uids,
     required_integer,
     text,
 )
@@ -126,6 +127,11 @@ def frame_of_reference(dataset: Dataset) -> str:
     stated = [uid for uid, _ in used.most_common()]
     stated += [text(holder, "FrameOfReferenceUID") for holder in holders]
     return next(filter(None, stated), "")
+
+
+def referenced_set(dataset: Dataset) -> str:
+    """The UID of the structure set that a plan or dose refers to, if any."""
+    return next(iter(referenced_uids(dataset, "ReferencedStructureSetSequence")), "")
 
 
 def _by_region(dataset: Dataset, keyword: str) -> dict[int | None, list[Dataset]]:

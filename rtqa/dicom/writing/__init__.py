@@ -1,4 +1,4 @@
-"""Writing DICOM. What every writer shares is here; each kind of object has its own module."""
+"""Writing DICOM. RT Plan has its writer in `rtqa.dicom.plans`."""
 
 from rtqa.dicom.writing.common import (
     Patient,
@@ -11,6 +11,8 @@ from rtqa.dicom.writing.common import (
     set_decimals,
     to_bytes,
 )
+from rtqa.dicom.writing.images import write_ct, write_dose
+from rtqa.dicom.writing.structure_sets import write_structure_set
 
 __all__ = [
     "Patient",
@@ -22,4 +24,7 @@ __all__ = [
     "reference_to",
     "set_decimals",
     "to_bytes",
+    "write_ct",
+    "write_dose",
+    "write_structure_set",
 ]

@@ -104,7 +104,8 @@ def new_dataset(
 def item(**values: Any) -> Dataset:
     """A sequence item from keywords."""
     dataset = Dataset()
-    dataset.update(values)
+    for keyword, value in values.items():
+        setattr(dataset, keyword, value)
     return dataset
 
 

@@ -1,0 +1,166 @@
+"""Replacing what identifies a patient, after the basic profile of DICOM PS3.15 Annex E.
+
+The profile lists what to remove. This lists the text to keep, so that an attribute nobody thought
+of is blanked too. Numbers and coded values stay, as geometry and beams need them.
+"""
+
+import hmac
+import re
+from datetime import date, timedelta
+
+from pydicom import Dataset, FileMetaDataset
+from pydicom.datadict import dictionary_has_tag, dictionary_VR, keyword_for_tag
+from pydicom.tag import BaseTag
+from pydicom.uid import UID
+
+from rtqa.dicom.identity import Identity
+from rtqa.dicom.kinds import kind_of
+from rtqa.dicom.values import Unusable, reading, text
+from rtqa.dicom.writing import to_bytes
+
+MIN_KEY_BYTES = 16
+
+
+def _words(written: str) -> frozenset[str]:
+    return frozenset(written.split())
+
+
+_TEXT = _words("AE AS DA DT LO LT PN SH ST TM UC UR UT")
+_OPAQUE = _words("OB OD OF OL OV OW UN")
+_EQUIPMENT = _words(
+    """Manufacturer ManufacturerModelName SoftwareVersions StationName TreatmentMachineName
+    RescaleType ConvolutionKernel FilterType FluenceModeID ApplicatorID WedgeID MaterialID
+    BlockTrayID CompensatorID BolusID AccessoryCode RangeShifterID SnoutID SourceIsotopeName
+    CodeValue CodingSchemeDesignator CodingSchemeVersion CodeMeaning StackID"""
+)
+_TYPED_BY_STAFF = _words("ROIName BeamName")
+_REMOVED = _words(
+    """PatientSize PatientWeight PatientBodyMassIndex PregnancyStatus SmokingStatus
+    PatientSexNeutered MeasuredAPDimension MeasuredLateralDimension EthnicGroupCodeSequence
+    OtherPatientIDsSequence IssuerOfPatientIDQualifiersSequence IssuerOfAccessionNumberSequence
+    PatientInsurancePlanCodeSequence PatientPrimaryLanguageCodeSequence ReferencedPatientSequence
+    ReferencedPatientPhotoSequence ReferencedPatientAliasSequence ReferencedStudySequence
+    AdmittingDiagnosesCodeSequence InstitutionCodeSequence InstitutionalDepartmentTypeCodeSequence
+    PersonIdentificationCodeSequence RequestAttributesSequence ProcedureCodeSequence
+    RequestedProcedureCodeSequence ReasonForVisitCodeSequence PerformedProtocolCodeSequence
+    ReferencedPerformedProcedureStepSequence OriginalAttributesSequence ModifiedAttributesSequence
+    EncryptedAttributesSequence DigitalSignaturesSequence MACParametersSequence IconImageSequence
+    ContentSequence GraphicAnnotationSequence ContributingEquipmentSequence
+    DeidentificationMethodCodeSequence"""
+)
+# Test patients are named after what is treated; these words identify nobody.
+_ANATOMY = _words(
+    """abdomen anal bladder body bone boost bowel brain breast cervix chest cord ctv eye gtv head
+    heart imrt kidney larynx left lens liver lung neck pancreas pelvis phantom prostate ptv rectum
+    right sbrt skin spine srs thorax vmat water"""
+)
+
+
+class Pseudonyms:
+    """The same key gives the same pseudonyms and UIDs, in every file and upload."""
+
+    def __init__(self, key: bytes) -> None:
+        if len(key) < MIN_KEY_BYTES:
+            raise ValueError(f"A pseudonymisation key needs at least {MIN_KEY_BYTES} bytes.")
+        self._key = key
+
+    def uid(self, original: str) -> str:
+        """One that this key made stays as it is, so that an export comes back to its case."""
+        digits = original.removeprefix("2.25.")
+        if digits.isdecimal() and int(digits) < 2**128 and self._is_ours(int(digits).to_bytes(16)):
+            return original
+        return f"2.25.{int.from_bytes(self._signed('uid', original, 12))}"
+
+    def identity(self, patient: Identity) -> Identity:
+        """Each detail is replaced apart, so people who differ in any one still differ."""
+        if re.fullmatch("P-[0-9A-F]{20}", patient.id) and self._is_ours(
+            bytes.fromhex(patient.id[2:])
+        ):
+            return patient
+        name = self._digest("name", "\\".join([patient.id, *patient.name_words]))[:4].hex().upper()
+        day = int.from_bytes(self._digest("birth", f"{patient.id}\\{patient.birth_date}")[:4])
+        return Identity(
+            patient.id and f"P-{self._signed('id', patient.id, 6).hex().upper()}",
+            f"Pseudonym^{name}" if patient.name_words else "",
+            patient.birth_date and f"{date(1800, 1, 1) + timedelta(day % 36_500):%Y%m%d}",
+        )
+
+    def apply(self, dataset: Dataset) -> tuple[str, bytes]:
+        """A new file name and the new file. The dataset is changed in place."""
+        with reading(dataset):
+            if text(dataset, "BurnedInAnnotation") == "YES":
+                raise Unusable(
+                    "it has text burned into its pixels, which cannot be pseudonymised. "
+                    "Export it without annotation."
+                )
+            patient = Identity.of(dataset)
+            meta = FileMetaDataset()
+            meta.TransferSyntaxUID = dataset.file_meta.TransferSyntaxUID
+            meta.MediaStorageSOPClassUID = UID(
+                text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID")
+            )
+            dataset.file_meta, dataset.preamble = meta, None
+            self._clean(dataset, _details_of(patient))
+            new = self.identity(patient)
+            dataset.PatientID, dataset.PatientName = new.id, new.name
+            dataset.PatientBirthDate, dataset.PatientSex = new.birth_date, ""
+            token = self._digest("label", text(dataset, "SOPInstanceUID"))[:5].hex()
+            for keyword, noun in (("RTPlanLabel", "Plan"), ("StructureSetLabel", "Structures")):
+                if keyword in dataset:
+                    setattr(dataset, keyword, f"{noun} {token[:5]}")
+            dataset.PatientIdentityRemoved = "YES"
+            dataset.DeidentificationMethod = "rtqa: keyed pseudonyms; ROI, beam, machine names kept"
+            dataset.LongitudinalTemporalInformationModified = "REMOVED"
+            return f"{kind_of(dataset) or 'object'}-{token}.dcm", to_bytes(dataset)
+
+    def _clean(self, dataset: Dataset, details: re.Pattern[str]) -> None:
+        for tag in list(dataset.keys()):
+            keyword = keyword_for_tag(tag)
+            if _is_dropped(tag, keyword):
+                del dataset[tag]
+                continue
+            vr = dictionary_VR(tag)
+            if vr == "SQ":
+                for item in dataset[tag].value or ():
+                    self._clean(item, details)
+            elif vr == "UI" and not keyword.endswith(("ClassUID", "SyntaxUID")):
+                dataset[tag].value = [
+                    uid if not uid or uid.startswith("1.2.840.10008.") else self.uid(uid)
+                    for uid in text(dataset, keyword).split("\\")
+                ]
+            elif keyword in _TYPED_BY_STAFF:
+                dataset[tag].value = details.sub("X", text(dataset, keyword))
+            elif vr in _TEXT and keyword not in _EQUIPMENT:
+                dataset.add_new(tag, vr, "")
+
+    def _digest(self, purpose: str, value: str) -> bytes:
+        return hmac.digest(self._key, f"{purpose}:{value}".encode(), "sha256")
+
+    def _signed(self, purpose: str, value: str, size: int) -> bytes:
+        token = self._digest(purpose, value)[:size]
+        return token + self._digest("check", token.hex())[:4]
+
+    def _is_ours(self, signed: bytes) -> bool:
+        return signed[-4:] == self._digest("check", signed[:-4].hex())[:4]
+
+
+def _is_dropped(tag: BaseTag, keyword: str) -> bool:
+    """Private and unknown elements, overlays, curves, attachments, and lists of people."""
+    if tag.is_private or not dictionary_has_tag(tag) or tag.group < 8 or keyword in _REMOVED:
+        return True
+    if keyword.endswith("IdentificationSequence") and "RTROI" not in keyword:
+        return True
+    return tag.group != 0x7FE0 and dictionary_VR(tag)[:2] in _OPAQUE
+
+
+def _details_of(patient: Identity) -> re.Pattern[str]:
+    """Finds the patient's names, ID and birth date in a structure's or beam's name."""
+    words = {*patient.name_words, patient.id.casefold(), patient.birth_date} - _ANATOMY
+    patterns = [
+        rf"(?<!\d){word}(?!\d)"
+        if word.isdecimal()
+        else rf"(?<![^\W\d_]){re.escape(word)}(?![^\W\d_])"
+        for word in sorted(words, key=lambda word: (-len(word), word))
+        if len(word) >= (5 if word.isdecimal() else 3)
+    ]
+    return re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
