@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: run test lint lock
+.PHONY: run test lint lock starter
 
 run: .venv/.site
 	$(BIN)/rtqa serve $(if $(PORT),--port $(PORT))
@@ -15,6 +15,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy rtqa apps manage.py
 	$(BIN)/lint-imports
+
+starter: .venv/.dev
+	$(BIN)/python benchmarks/scan_accuracy.py --starter
 
 lock: .venv/.dev
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
