@@ -10,8 +10,8 @@ from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
 
-from public_scans import scans_folder
 from pymedphys._experimental.fileformats.mephysto.api import load_mephysto
+from reference_data import reference_data
 
 from rtqa.scans.formats import ScanFile, read_files, read_paths
 
@@ -19,10 +19,10 @@ REPEATS = 15
 REQUIRED_SPEED_UP = 2.0
 
 
-def best_ms(*jobs: Callable[[], object]) -> list[float]:
+def best_ms(*jobs: Callable[[], object], repeats: int = REPEATS) -> list[float]:
     """Each job's fastest run. They take turns, so that a busy computer slows them alike."""
     times_ms: list[list[float]] = [[] for _ in jobs]
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         for job, times in zip(jobs, times_ms, strict=True):
             start = time.perf_counter()
             job()
@@ -81,4 +81,4 @@ def main(folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(scans_folder()))
+    sys.exit(main(reference_data() / "scans"))

@@ -58,8 +58,11 @@ def predicted_findings(
         looks_like = suspects[0].value
         if isinstance(looks_like, Energy) and _may_be_the_maker(scan, looks_like, hints):
             setup = replace(setup, verdict=Verdict.WARN, tentative=True)
-        elif isinstance(looks_like, Energy) and scan.fff and not looks_like.fff and not edges:
-            # Some makers match an FFF beam's depth dose to the flattened one.
+        elif (
+            isinstance(looks_like, Energy)
+            and not edges
+            and _may_be_tuned_alike(sample.setup.energy, looks_like)
+        ):
             setup = replace(setup, verdict=Verdict.WARN)
     yield setup
 
@@ -110,6 +113,12 @@ def predicted_findings(
 def _may_be_the_maker(scan: Scan, looks_like: Energy, hints: Mapping[Cause, bool]) -> bool:
     """A profile's shape owes as much to the maker's filter as to the energy."""
     return scan.axis != "depth" and looks_like.fff == scan.fff and not hints.get(Cause.ENERGY)
+
+
+def _may_be_tuned_alike(stated: Energy, looks_like: Energy) -> bool:
+    """One maker's 18 MV is near another's 15, and some match FFF depth doses to flattened ones."""
+    near = stated.fff == looks_like.fff and 0.72 < stated.mv / looks_like.mv < 1.4
+    return near or (stated.fff and not looks_like.fff)
 
 
 def _wrong_setup(standing: Standing, hints: Mapping[Cause, bool]) -> tuple[float, list[Suspect]]:
