@@ -17,7 +17,7 @@ def mask(structure: Structure, grid: Grid) -> Mask:
     slabs, inside = structure.slabs, np.zeros(grid.shape_zyx, bool)
     x_mm, y_mm = np.array(grid.x_mm, float), np.array(grid.y_mm, float)
     firsts, lasts = np.searchsorted(grid.z_mm, [slabs.low_mm, slabs.high_mm])
-    for plane in np.flatnonzero(lasts > firsts):
+    for plane in np.flatnonzero(lasts > firsts).tolist():
         first, last = firsts[plane], lasts[plane]
         crossed_mm, starts = crossings(slabs.edges_of(plane), y_mm)
         _fill(np.searchsorted(x_mm, crossed_mm[: starts[y_mm.size]]), starts, inside[first])

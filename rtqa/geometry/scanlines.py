@@ -40,7 +40,10 @@ def crossings(edges_xyxy_mm: Floats, rows_mm: Floats) -> tuple[Floats, NDArray[n
     kept = first = 0
     for j in range(rows_mm.size):
         last = starts[j + 1]
-        _sort(x_mm, first, last)
+        if last - first > 2:
+            sort(x_mm[first:last])
+        elif last > first and x_mm[first] > x_mm[first + 1]:
+            x_mm[first], x_mm[first + 1] = x_mm[first + 1], x_mm[first]
         for n in range(first, last):  # two crossings at one place are none
             if kept > starts[j] and x_mm[kept - 1] == x_mm[n]:
                 kept -= 1
@@ -51,15 +54,39 @@ def crossings(edges_xyxy_mm: Floats, rows_mm: Floats) -> tuple[Floats, NDArray[n
     return x_mm, starts
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _sort(values: Floats, first: int, last: int) -> None:
-    """Shell's sort: rows mostly hold two values, and Numba's own sort is slow to compile."""
-    gap = last - first
+@njit(cache=True, nogil=True)
+def sort(values: Floats) -> None:
+    """Shell's sort: the arrays are short, and Numba's own sort is slow to compile."""
+    gap = values.size
     while gap > 1:
         gap = gap // 3 + 1 if gap > 2 else 1
-        for n in range(first + gap, last):
+        for n in range(gap, values.size):
             value, place = values[n], n
-            while place - gap >= first and values[place - gap] > value:
+            while place >= gap and values[place - gap] > value:
                 values[place] = values[place - gap]
                 place -= gap
             values[place] = value
+
+
+@njit(cache=True, nogil=True)
+def areas_mm2(edges_xyxy_mm: Floats, plane_starts: NDArray[np.int64]) -> Floats:
+    """The area inside each plane's outlines. Width is linear between vertices, so it is exact."""
+    areas = np.empty(plane_starts.size - 1)
+    for plane in range(areas.size):
+        edges = edges_xyxy_mm[plane_starts[plane] : plane_starts[plane + 1]]
+        levels, rows = np.empty(len(edges)), np.empty(len(edges))
+        for e in range(len(edges)):
+            levels[e] = edges[e, 1]
+        sort(levels)
+        count = 0
+        for n in range(1, levels.size):
+            if levels[n] > levels[count]:
+                count += 1
+                levels[count] = levels[n]
+                rows[count - 1] = (levels[count - 1] + levels[count]) / 2
+        x_mm, starts = crossings(edges, rows[:count])
+        areas[plane] = 0.0
+        for j in range(count):
+            for n in range(starts[j], starts[j + 1], 2):
+                areas[plane] += (x_mm[n + 1] - x_mm[n]) * (levels[j + 1] - levels[j])
+    return areas

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rtqa.arrays import Floats, Mask
+from rtqa.geometry.scanlines import areas_mm2
 
 SAME_PLANE_MM = 0.06  # contours and slices are often rounded differently, to 0.1 mm at worst
 THICKEST_SLICE_MM = 10.0
@@ -24,6 +26,14 @@ class Slabs:
     high_mm: Floats  # equal to low_mm if nothing gives the thickness
     joined: Mask  # whether each plane runs on into the next
     skips_slices: bool  # whether planes are joined across slices that hold no contour
+
+    @cached_property
+    def areas_mm2(self) -> Floats:
+        return areas_mm2(self.edges_xyxy_mm, self.starts)
+
+    @property
+    def volume_cc(self) -> float:
+        return float(self.areas_mm2 @ (self.high_mm - self.low_mm)) / 1000
 
     def edges_of(self, plane: int) -> Floats:
         return self.edges_xyxy_mm[self.starts[plane] : self.starts[plane + 1]]

@@ -1,7 +1,10 @@
 """A contoured organ or target."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+import numpy as np
 
 from rtqa.arrays import Floats
 from rtqa.geometry.slabs import Slabs, stack
@@ -32,3 +35,12 @@ class Structure:
     def slabs(self) -> Slabs:
         """The planes with their thicknesses, packed for the kernels."""
         return stack({plane.z_mm: plane.outlines_xy_mm for plane in self.planes}, self.slices_z_mm)
+
+
+def cuboid(low_xyz_mm: Sequence[float], high_xyz_mm: Sequence[float]) -> Structure:
+    """The box between two corners."""
+    (x0, y0, z0), (x1, y1, z1) = low_xyz_mm, high_xyz_mm
+    outline = np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float)
+    z_mm = np.linspace(z0, z1, 2 * int((z1 - z0) / 5) + 5)[1::2]
+    planes = tuple(ContourPlane(z, (outline,)) for z in z_mm.tolist())
+    return Structure(number=0, name="Box", planes=planes, slices_z_mm=z_mm)
