@@ -10,7 +10,7 @@ from apps.beamdata import setup
 from apps.beamdata.models import OriginalFile, ScanSet
 from apps.beamdata.repeats import copies_within
 from apps.beamdata.selectors import Loaded, loaded
-from apps.beamdata.wording import first_few
+from apps.beamdata.wording import counted, first_few
 
 _NOT_CHECKED = {
     "array": "Detector array: not checked.",
@@ -52,18 +52,20 @@ class FilePreview:
 
     @property
     def remarks(self) -> list[str]:
-        """Why some of its curves will not be checked."""
+        """What sets some of its curves apart."""
         remarks = [
             "Electrons: not checked."
             if each.scan.radiation == "electron"
             else _NOT_CHECKED.get(each.scan.source, "")
             for each in self.scans
         ]
-        copies = [each.row for each in self.scans if each.row.pk in self.copies]
-        if copies:
-            where = first_few((self.copies[row.pk] for row in copies), most=2)
-            left_out = sum(row.left_out for row in copies)
-            remarks.append(f"Repeats {len(copies)} of the curves in {where}: {left_out} left out.")
+        rows = [each.row for each in self.scans]
+        if copied := [self.copies[row.pk] for row in rows if row.pk in self.copies]:
+            remarks.append(f"Repeats {len(copied)} of the curves in {first_few(copied, most=2)}.")
+        if left_out := sum(row.left_out for row in rows):
+            remarks.append(f"{counted(left_out, 'curve')} left out.")
+        if answered := sum(bool(row.given) for row in rows):
+            remarks.append(f"{counted(answered, 'curve')} with separate entries.")
         return list(filter(None, dict.fromkeys(remarks)))
 
 

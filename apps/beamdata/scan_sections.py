@@ -44,32 +44,31 @@ def scan_section(title: str, row: StoredScan, check: ScanCheck, model: ScanModel
         [each.against, *(gamma.pass_pct for gamma in each.gammas)] for each in check.comparisons
     ]
     shown = [name for name in MAIN_PARAMETERS if name in check.parameters]
+    findings = [[f.check, f.verdict, f.measured or None, f.limit or None] for f in check.findings]
     return Section(
         title=title,
         verdict=check.verdict,
         summary=finding + stop.strip(),
         figures=dict(zip(_GAMMAS, rates[0][1:], strict=True)) if rates else {},
-        text=list(filter(None, [advice, " ".join(_notes(row, check, model))])),
+        text=list(
+            filter(None, [advice, *_other_findings(check), " ".join(_notes(row, check, model))])
+        ),
         charts=[check_chart(check)],
         tables=[
             Table(
                 columns=[parameter_column(name) for name in shown],
                 rows=[[check.parameters[name] for name in shown]] if shown else [],
             ),
-            _findings_table(check),
+            Table(columns=["Check", "Verdict", "Measured", "Limit"], rows=findings),
             Table(columns=["Points that pass against", *_GAMMAS], rows=rates),
         ],
     )
 
 
-def _findings_table(check: ScanCheck) -> Table:
-    records = []
+def _other_findings(check: ScanCheck) -> Iterator[str]:
     for each in check.findings:
-        record = {"Check": each.check, "Verdict": each.verdict}
-        record |= {"Measured": each.measured, "Limit": each.limit}
-        is_new = each.explanation not in ("", check.likely_cause, check.reason)
-        records.append(record | ({"Remark": each.explanation} if is_new else {}))
-    return Table.from_records(records)
+        if each.explanation and each.explanation not in (check.likely_cause or check.reason or ""):
+            yield f"{each.check}: {each.explanation}"
 
 
 def _notes(row: StoredScan, check: ScanCheck, model: ScanModel) -> Iterator[str]:

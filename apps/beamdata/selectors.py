@@ -82,11 +82,12 @@ def baseline_scans(machine: Machine) -> list[Scan]:
 
 def approved_rows(machine: Machine) -> QuerySet[StoredScan]:
     """The machine's scans under an approval that stands, the newest approval first."""
-    standing = Max("baselines", filter=Q(baselines__withdrawn_at__isnull=True))
-    rows = StoredScan.objects.filter(scan_set__machine=machine).annotate(approval=standing)
-    return rows.filter(approval__isnull=False).order_by(
-        "-approval", "-stated__measured_on", "number"
+    rows = StoredScan.objects.filter(scan_set__machine=machine).annotate(
+        approval=Max("baselines", filter=Q(baselines__withdrawn_at__isnull=True)),
+        day=Max("results__measured_on", filter=Q(results__set_check=F("scan_set__latest_check"))),
     )
+    newest_first = "-approval", F("day").desc(nulls_last=True), "number"
+    return rows.filter(approval__isnull=False).order_by(*newest_first)
 
 
 def planning_rows(machine: Machine) -> QuerySet[StoredScan]:

@@ -25,9 +25,14 @@ class Point:
 
 @dataclass(frozen=True)
 class Trend:
+    beam: Beam
     key: str
     setup: str
     points: Sequence[Point]  # the oldest first, and those without a date last
+
+    @property
+    def setup_within_beam(self) -> str:
+        return self.setup.removeprefix(f"{self.beam.energy} ")
 
     @property
     def parameters(self) -> list[str]:
@@ -79,5 +84,5 @@ def trends_of(beam: Beam) -> list[Trend]:
     for key, results in sorted(by_setup.items(), key=_reading_order):
         ordered = sorted(results.values(), key=lambda r: (r.measured_on or date.max, r.scan_id))
         points = [Point(each, each.scan.checksum == baselines.get(key)) for each in ordered]
-        trends.append(Trend(key, ordered[0].setup, points))
+        trends.append(Trend(beam, key, ordered[0].setup, points))
     return sorted(trends, key=lambda trend: -len(trend.points))

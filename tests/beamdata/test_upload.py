@@ -75,10 +75,16 @@ def test_the_same_files_again_lead_to_the_earlier_set(checked_set, client_as, ma
     assert ScanSet.objects.count() == 1
 
 
+def test_files_that_were_all_left_out_can_be_uploaded_afresh(checked_set, draft_of):
+    earlier = checked_set()
+    earlier.files.update(left_out=True)
+    assert draft_of(complete_file(name="renamed.csv")) != earlier
+
+
 def test_a_curve_in_two_files_of_one_upload_counts_once(draft_of, client_as):
     draft = draft_of(complete_file(), complete_file(healthy()[:1], "again.csv"))
     page = client_as("planner").get(draft.get_absolute_url(), follow=True)
-    assert "Repeats 1 of the curves in scans.csv: 1 left out." in page.text
+    assert "Repeats 1 of the curves in scans.csv. 1 curve left out." in page.text
     assert len(scans_of(draft)) == 3
 
 

@@ -7,13 +7,15 @@ from typing import NamedTuple
 from django.core.files import File
 from django.db import transaction
 from django.http import FileResponse
+from django.utils import timezone
 
 from apps.accounts.models import Role, User
 from apps.accounts.permissions import require_role
 from apps.audit.services import record
 from apps.beamdata import setup, storage
 from apps.beamdata.models import OriginalFile, ScanSet, StoredScan
-from apps.beamdata.wording import base_name, counted, first_few
+from apps.beamdata.selectors import scans_in_use
+from apps.beamdata.wording import base_name, first_few
 from apps.common.downloads import download
 from apps.common.text import storable
 from apps.machines.models import Machine
@@ -49,7 +51,8 @@ def scan_set_upload(
             machine = machine_create(user=user, name=machine)
         # The lock makes the second of two simultaneous, equal uploads find the first.
         Machine.objects.select_for_update().get(pk=machine.pk)
-        if earlier := machine.scan_sets.filter(checksum=checksum).first():
+        in_use = machine.scan_sets.filter(pk__in=scans_in_use().values("scan_set"))
+        if earlier := in_use.filter(checksum=checksum).first():
             return Upload(earlier, repeated=True)
         dates = [scan.measured_on for file in read for scan in file.scans if scan.measured_on]
         scan_set = ScanSet.objects.create(
@@ -65,11 +68,12 @@ def scan_set_upload(
 
 
 def _default_name(files: Sequence[File], years: Sequence[int]) -> str:
-    if len(files) > 1 and years:
-        first, last = min(years), max(years)
-        return f"Scans of {first}" if first == last else f"Scans of {first}–{last}"
-    first_name = base_name(storable(files[0].name or "file"))[:150]
-    return f"{first_name} and {counted(len(files) - 1, 'other')}" if files[1:] else first_name
+    if len(files) == 1:
+        return base_name(storable(files[0].name or "file"))[:150]
+    if not years:
+        return f"Scans uploaded {timezone.localdate()}"
+    first, last = min(years), max(years)
+    return f"Scans of {first}" if first == last else f"Scans of {first}–{last}"
 
 
 def _store(scan_set: ScanSet, read: Sequence[ScanFile], checksums: Sequence[str]) -> None:
