@@ -52,10 +52,15 @@ def read_beam(plan: Dataset, item: Dataset, deliveries: tuple[Delivery, ...]) ->
         points=None,
         deliveries=deliveries,
     )
+    machine = special_machine(plan, item)
     try:
-        if machine := special_machine(plan, item):
-            # Their control points are placeholders, or mean nothing without private elements.
-            return replace(beam, problems=(declined(f"{machine} plans"),))
+        # Other machines' control points are placeholders, or need private elements to mean much.
+        if machine and not machine.endswith("MR-linac"):
+            return replace(
+                beam,
+                patient_position=_patient_position(plan, item),
+                problems=(declined(f"{machine} plans"),),
+            )
         beam = replace(
             beam,
             sad_mm=number(item, "SourceAxisDistance"),
@@ -74,14 +79,14 @@ def read_beam(plan: Dataset, item: Dataset, deliveries: tuple[Delivery, ...]) ->
     except Unusable as error:
         cause = str(error)
         found.problems.append(cause[0].upper() + cause[1:])
+    if machine:
+        return replace(beam, problems=(declined(f"{machine} plans"),))
     return _judged(beam, item, found)
 
 
 def _judged(beam: Beam, item: Dataset, found: Findings) -> Beam:
     if beam.purpose != "treatment":
-        notes = (
-            [f"Its {beam.mu:g} MU of {beam.purpose} dose are not calculated."] if beam.mu else []
-        )
+        notes = [f"Its {beam.purpose} dose ({beam.mu:g} MU) is not calculated."] if beam.mu else []
         return replace(beam, notes=(*notes, *(found.problems if beam.points is None else ())))
     # A beam of the wrong kind is named as that, not faulted for lacking what a linac's has.
     if beam.radiation is None:

@@ -24,7 +24,7 @@ _SHORT_STEP_DEG = 10  # up to this, a step without a direction can only mean the
 def read_points(beam: Dataset, points: list[Dataset], found: Findings) -> ControlPoints:
     _check_listing(beam, points, found)
     weight = _weights(beam, points, found)
-    is_dynamic = text(beam, "BeamType") == "DYNAMIC"
+    is_dynamic = text(beam, "BeamType") != "STATIC"
     angles_deg = {axis: _angles(points, axis, weight, is_dynamic, found) for axis in AXES}
     is_ion = "IonControlPointSequence" in beam
     jaws_x_mm, jaws_y_mm, layers = (None, None, ()) if is_ion else read_devices(beam, points)
