@@ -24,6 +24,7 @@ Axes = tuple[Floats, ...]  # z, y, x
 Doses = NDArray[np.float32]
 Indices = NDArray[np.intp]
 Triple = tuple[float, float, float]  # x, y, z
+Place = tuple[float, float, float, float]  # x, y, z, and f there
 Corners = tuple[float, ...]  # eight, with x varying fastest
 
 PRECISION = 0.001  # a reported gamma is at most this much above the true minimum
@@ -35,7 +36,7 @@ WIDEST_RANGE = 4  # blocks along an axis, at the level where a search starts
 MOST_BLOCKS = WIDEST_RANGE**3 + 8 * 32
 ZERO = cast(int, np.intp(0))  # a literal 0 would compile each kernel it reaches a second time
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 
 
 @kernel
@@ -84,9 +85,24 @@ def _parabola_floor(square: float, half_slope: float, low: float, high: float) -
 
 
 @kernel
+def _corner_floor(f: Corners, low: Triple, high: Triple, place: Place) -> float:
+    """A quick floor, tight for a cell that touches the best place, where f is w.
+
+    With |r|² replaced by its tangent plane, |r|² + 2wf - w² is trilinear, so least at a corner.
+    """
+    x, y = _clip(place[0], low[0], high[0]), _clip(place[1], low[1], high[1])
+    z, w = _clip(place[2], low[2], high[2]), place[3]
+    dx, dy, dz = x * (high[0] - low[0]), y * (high[1] - low[1]), z * (high[2] - low[2])
+    lower = min(min(w * f[0], w * f[1] + dx), min(w * f[2], w * f[3] + dx) + dy)
+    upper = min(min(w * f[4], w * f[5] + dx), min(w * f[6], w * f[7] + dx) + dy)
+    least = min(lower, upper + dz) + x * low[0] + y * low[1] + z * low[2]
+    return 2 * least - x * x - y * y - z * z - w * w
+
+
+@kernel
 def _search_cell(
-    f: Corners, low: Triple, high: Triple, best: float, bar: float, place: Triple, boxes: Floats
-) -> tuple[float, float, Triple]:
+    f: Corners, low: Triple, high: Triple, best: float, bar: float, place: Place, boxes: Floats
+) -> tuple[float, float, Place]:
     """Improve on the best gamma squared so far, the bar that goes with it, and its place."""
     x0, y0, z0 = low
     x1, y1, z1 = high
@@ -100,7 +116,7 @@ def _search_cell(
     fxyz = (((f[7] - f[6]) - (f[5] - f[4])) - twist) * ix * iy * iz
     waiting = 0
     while True:
-        reach = np.sqrt(bar)
+        reach = np.sqrt(bar)  # nothing farther off can do better
         x0, x1 = _clip(-reach, x0, x1), _clip(reach, x0, x1)
         y0, y1 = _clip(-reach, y0, y1), _clip(reach, y0, y1)
         z0, z1 = _clip(-reach, z0, z1), _clip(reach, z0, z1)
@@ -120,15 +136,18 @@ def _search_cell(
                 (x, gx, x0, x1) if along_x else (y, gy, y0, y1) if along_y else (z, gz, z0, z1)
             )
             end = _clip(g * (g * start - here) / (1 + g * g), first, last)
-            slid = apart - start * start + end * end + (here + g * (end - start)) ** 2
+            there = here + g * (end - start)
+            slid = apart - start * start + end * end + there * there
             if slid < best:
-                place = (end, y, z) if along_x else (x, end, z) if along_y else (x, y, end)
+                to = (end, y, z) if along_x else (x, end, z) if along_y else (x, y, end)
+                place = (to[0], to[1], to[2], there)
                 best = max(slid, 0.0)
                 bar = _worth_finding(best)
             at_origin = here - gx * x - gy * y - gz * z
             w = _linear_optimum(at_origin, (gx, gy, gz), (x0, y0, z0), (x1, y1, z1))
             next_place = _clip(-w * gx, x0, x1), _clip(-w * gy, y0, y1), _clip(-w * gz, z0, z1)
             w = _clip(w, -1 - bar, 1 + bar)  # a larger one proves no more, and magnifies the twist
+            # Each mixed derivative flattens the parabolas of its two axes, as 2|ab| <= a² + b².
             xy = abs(w) * (abs(hxy) + abs(fxyz) * max(z - z0, z1 - z))
             xz, yz = abs(w * hxz), abs(w * hyz)
             floor = apart + w * (2 * here - w)
@@ -151,7 +170,7 @@ def _search_cell(
             boxes[waiting + upper_first, axis] = middle
             boxes[waiting + 1 - upper_first, axis + 3] = middle
             waiting += 2
-        while True:
+        while True:  # take the next box whose distance and dose range leave it a chance
             if not waiting:
                 return best, bar, place
             waiting -= 1
@@ -171,6 +190,7 @@ def _search_cell(
 
 @kernel
 def merge_ranges(least: Doses, greatest: Doses, width: int, lows: Doses, highs: Doses) -> None:
+    """The dose range of each block, from the corners or smaller blocks that it spans."""
     planes, rows, columns = least.shape
     for k in range(lows.shape[0]):
         for j in range(lows.shape[1]):
@@ -212,10 +232,11 @@ def search_points(
     cap: float,
     found: Floats,
 ) -> None:
+    """Fill `found` with the gamma of each point. The evaluated dose is `doses` at `knots`."""
     zs, ys, xs = knots
     boxes = np.empty((MOST_BOXES + 2, 6))
     pending = np.empty((MOST_BLOCKS, 4), dtype=np.intp)  # blocks to open: level, z, y, x
-    place = (0.0, 0.0, 0.0)
+    place = (0.0, 0.0, 0.0, 0.0)
     seed_z = seed_y = seed_x = ZERO
     for point in range(flat_index.size):
         row, column = divmod(flat_index[point], axes[2].size)
@@ -263,10 +284,11 @@ def search_points(
                             (doses[k + 1, j + 1, i] - target) * per_unit,
                             (doses[k + 1, j + 1, i + 1] - target) * per_unit,
                         )
-                        if apart + _clip(0.0, min(f), max(f)) ** 2 < bar:
-                            best, bar, place = _search_cell(
-                                f, (x0, y0, z0), (x1, y1, z1), best, bar, place, boxes
-                            )
+                        if apart + _clip(0.0, min(f), max(f)) ** 2 >= bar:
+                            continue
+                        near, far = (x0, y0, z0), (x1, y1, z1)
+                        if _corner_floor(f, near, far, place) < bar:
+                            best, bar, place = _search_cell(f, near, far, best, bar, place, boxes)
             if seeding:
                 seeding, reach = False, np.sqrt(bar)
                 k0, k1 = _cell_at(zs, pz - reach, seed_z), _cell_at(zs, pz + reach, seed_z)
