@@ -12,7 +12,7 @@ from rtqa.scans.metadata import Given, parse_field_mm
 from rtqa.scans.prediction.ridge import ADVISED_SETS
 from rtqa.scans.scan import Energy
 
-USUAL_FIELDS_MM = "30, 50, 150, 200, 300, 400"
+USUAL_FIELDS_MM = "30, 50, 150, 200, 300"
 AXES = ["depth", "crossline", "inline"]
 
 
@@ -92,7 +92,7 @@ class TrainingForm(forms.Form):
     method = forms.ChoiceField(
         choices=[
             (Method.DEFAULT, "Default model: refines the starter, from one machine upwards"),
-            (Method.RIDGE, f"Ridge regression: the published method, from {ADVISED_SETS} sets"),
+            (Method.RIDGE, f"Ridge regression: as published; needs about {ADVISED_SETS} sets"),
         ],
         initial=Method.DEFAULT,
         widget=forms.RadioSelect,

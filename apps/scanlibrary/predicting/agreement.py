@@ -48,7 +48,7 @@ def agreements(
         elif model is None:
             caveat = "Not independent if ridge was trained on this set."
         elif model.without([scan]) is not model:
-            caveat = "Not independent: the model was trained on this scan."
+            caveat = "Not independent: trained on this scan."
         position_mm, dose_pct = curve.scan.position_mm, curve.scan.dose
         scale = float(np.interp(at_mm, position_mm, dose_pct)) / 100 if is_pdd else 1.0
         half_band_pct = curve.high_pct - dose_pct

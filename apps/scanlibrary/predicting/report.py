@@ -93,8 +93,11 @@ def _notices(prediction: Prediction, trained_on: str) -> Iterator[str]:
     # The report's facts say what the model was trained on.
     notes = dict.fromkeys(note for curve in prediction.curves for note in curve.scan.notes)
     yield from (note for note in notes if trained_on not in note)
-    if doubtful := sum(not curve.validated for curve in prediction.curves):
-        yield f"Not validated: {doubtful} of the {len(prediction.curves)} curves, as marked below."
+    if doubtful := [c.scan.geometry_mm[0] for c in prediction.curves if not c.validated]:
+        yield (
+            f"Not validated: {len(doubtful)} of the {len(prediction.curves)} curves, "
+            f"in {listed(map(field_in_cm, doubtful))}."
+        )
     if prediction.left_out:
         yield f"Left out of the inputs: {counted(len(prediction.left_out), 'scan')}, listed below."
 
@@ -120,13 +123,13 @@ def _field_section(
 
 
 def _chart(curves: Sequence[PredictedCurve], agreements: Agreements) -> Chart:
-    """All of one field's curves along one axis."""
-    series, differences = [], []
+    """All of one field's curves along one axis. The lower panel magnifies the band."""
+    doses, differences = [], []
     several = len(curves) > 1
     for place, curve in enumerate(curves):
-        scan = curve.scan
-        at = f" at {scan.depth_mm:g} mm" * several if scan.depth_mm is not None else ""
-        series.append(
+        scan, found = curve.scan, agreements.get(curve)
+        at = f" at {scan.depth_mm:g} mm" if several else ""
+        doses.append(
             Series(
                 name=f"Predicted{at}",
                 x=scan.position_mm,
@@ -137,27 +140,38 @@ def _chart(curves: Sequence[PredictedCurve], agreements: Agreements) -> Chart:
                 colour=place,
             )
         )
-        if found := agreements.get(curve):
+        if found:
             position_mm, colour = found.measured.position_mm, place if several else 1
-            expected_pct = np.interp(position_mm, scan.position_mm, scan.dose, np.nan, np.nan)
-            series.append(
+            doses.append(
                 Series(name=f"Measured{at}", x=position_mm, y=found.measured_pct, colour=colour)
             )
-            differences.append(
-                Series(
-                    name=f"Difference{at}",
-                    x=position_mm,
-                    y=found.measured_pct - expected_pct,
-                    colour=place if several else 7,
-                )
-            )
+        if found or not several:
+            differences.append(_difference(curve, found, at, place))
     first = curves[0].scan
     title = first.label.partition(" at ")[0] if several else first.label
     return Chart(
         title=f"{title}, with the 95% band",
         x_label="Depth (mm)" if first.kind == "pdd" else "Position (mm)",
-        main=Panel(y_label="Dose (%)", series=series),
-        lower=Panel(y_label="Meas. − pred. (%)", series=differences) if differences else None,
+        main=Panel(y_label="Dose (%)", series=doses),
+        lower=Panel(y_label="Difference (%)", series=differences) if differences else None,
+    )
+
+
+def _difference(curve: PredictedCurve, found: Agreement | None, at: str, colour: int) -> Series:
+    """The band, and any measurement, less the prediction."""
+    scan = curve.scan
+    position_mm = found.measured.position_mm if found else scan.position_mm
+    expected_pct, low_pct, high_pct = (
+        np.interp(position_mm, scan.position_mm, dose_pct, left=np.nan, right=np.nan)
+        for dose_pct in (scan.dose, curve.low_pct, curve.high_pct)
+    )
+    return Series(
+        name=f"Measured − predicted{at}" if found else "Band, magnified",
+        x=position_mm,
+        y=(found.measured_pct if found else expected_pct) - expected_pct,
+        low=low_pct - expected_pct,
+        high=high_pct - expected_pct,
+        colour=colour,
     )
 
 
@@ -196,19 +210,16 @@ def _agreement_section(agreements: Agreements) -> Section:
 
 
 def _inputs_section(prediction: Prediction) -> Section:
+    inputs = [(check.curve.scan, check) for check in prediction.inputs]
     used = Table(
         title="Used",
-        columns=["Scan", Column("SSD (mm)", 0), "File", "Verdict", "Finding"],
-        rows=[
-            [
-                check.curve.scan.label,
-                check.curve.scan.ssd_mm,
-                check.curve.scan.file,
-                check.verdict,
-                check.likely_cause or check.reason or "",
-            ]
-            for check in prediction.inputs
-        ],
+        columns=["Scan", Column("SSD (mm)", 0), "File", "Verdict"],
+        rows=[[scan.label, scan.ssd_mm, scan.file, check.verdict] for scan, check in inputs],
+    )
+    doubted = Table(
+        title="Used, though they did not pass",
+        columns=["Scan", "Finding"],
+        rows=[[s.label, why] for s, c in inputs if (why := c.likely_cause or c.reason)],
     )
     left_out = Table(
         title="Left out",
@@ -219,5 +230,5 @@ def _inputs_section(prediction: Prediction) -> Section:
         title="Inputs",
         summary=f"{len(prediction.inputs)} used, {len(prediction.left_out)} left out.",
         text=["Each scan is checked first, so that a fault in it is not passed on."],
-        tables=[left_out, used],
+        tables=[left_out, doubted, used],
     )

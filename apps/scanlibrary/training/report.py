@@ -248,7 +248,8 @@ def _training_data(checked: Sequence[Screened]) -> Section:
     text = [
         "A scan that fails its check is in neither the training nor these figures, unless it is "
         "approved as baseline. The version in use makes that check, so a sound machine that is "
-        "very unlike it may lose scans too. The models learn only from open, centred fields of 3 to 40 cm."
+        "very unlike it may lose scans too. The models learn only from open, centred fields of 3 "
+        "to 40 cm."
     ]
     return Section(title="Training data", text=text, tables=[sets, failed])
 
