@@ -2,7 +2,8 @@
 
 Run `python benchmarks/scan_upload.py` on Linux. Times are those spent waiting for the machine:
 from the upload button to the preview, plus from the confirm button to the report. The scans are
-synthetic, sampled every millimetre, ten to a w2CAD file, and new for every run.
+synthetic, sampled every millimetre, ten to a w2CAD file, and new for every run. CPU is the
+site's share of a run; Most is the peak memory of its largest process, and All that of them all.
 """
 
 import argparse
@@ -80,16 +81,23 @@ class Memory(threading.Thread):
     def run(self) -> None:
         while True:
             with suppress(OSError):  # a process may end while it is being read
-                family = self._family(self.pid)
+                family = _family(self.pid)
                 self.busiest_mb = max(self.busiest_mb, *(_mb(p, "status", "VmHWM") for p in family))
                 together_mb = sum(_mb(pid, "smaps_rollup", "Pss") for pid in family)
                 self.together_mb = max(self.together_mb, together_mb)
             time.sleep(0.25)
 
-    def _family(self, pid: int) -> list[int]:
-        lists = Path(f"/proc/{pid}/task").glob("*/children")
-        children = [int(child) for each in lists for child in each.read_text().split()]
-        return [pid, *(member for child in children for member in self._family(child))]
+
+def _family(pid: int) -> list[int]:
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for each in lists for child in each.read_text().split()]
+    return [pid, *(member for child in children for member in _family(child))]
+
+
+def _cpu_s(pid: int) -> float:
+    """The site's processor time so far, which other work on the computer barely changes."""
+    stats = (Path(f"/proc/{each}/stat").read_text().rpartition(")")[2] for each in _family(pid))
+    return sum(sum(map(int, each.split()[11:13])) for each in stats) / os.sysconf("SC_CLK_TCK")
 
 
 def _mb(pid: int, file: str, name: str) -> float:
@@ -108,15 +116,17 @@ def measure(page: Page, site: LiveSite, folder: Path, sizes: list[int], repeats:
     first_s = sum(in_browser(page, machine, new_files(folder, sizes[0])))
     print(f"First upload after the site starts, {sizes[0]} scans: {first_s:.2f} s")
     print(f"Medians of {repeats} runs, on {os.cpu_count()} cores:")
-    print("Scans  Preview (s)  Report (s)  Total (s)  API (s)  Busiest (MB)  All (MB)  Load")
+    print("Scans  Preview (s)  Report (s)  Total (s)  CPU (s)  API (s)  Most (MB)  All (MB)  Load")
     for scans in sizes:
+        before_s = _cpu_s(site.process.pid)
         runs = [in_browser(page, machine, new_files(folder, scans)) for _ in range(repeats)]
+        cpu_s = (_cpu_s(site.process.pid) - before_s) / repeats
         page.goto("about:blank")
         api_s = median(through_api(api, machine, new_files(folder, scans)) for _ in range(repeats))
         preview_s, report_s = map(median, zip(*runs, strict=True))
         print(
             f"{scans:5}  {preview_s:11.2f}  {report_s:10.2f}  {median(map(sum, runs)):9.2f}  "
-            f"{api_s:7.2f}  {memory.busiest_mb:12.0f}  {memory.together_mb:8.0f}  "
+            f"{cpu_s:7.2f}  {api_s:7.2f}  {memory.busiest_mb:9.0f}  {memory.together_mb:8.0f}  "
             f"{os.getloadavg()[0]:4.1f}"
         )
 
