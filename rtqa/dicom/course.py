@@ -4,7 +4,7 @@ PS3.3 C.8.8.3: PLAN, FRACTION and BEAM hold every fraction of the plan, of one f
 of some beams. FRACTION_SESSION and BEAM_SESSION hold one fraction.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,10 +53,8 @@ class _NoCourse(Exception):
         self.rivals = tuple(rivals)
 
 
-def choose_basis(
-    plan: Header | None, doses: Iterable[Header], chosen: Collection[str] = ()
-) -> Basis:
-    """Count every beam of every fraction exactly once. `chosen` UIDs win over their rivals."""
+def choose_basis(plan: Header | None, doses: Iterable[Header], chosen: Sequence[str] = ()) -> Basis:
+    """Count every beam of every fraction exactly once. Of rivals, the last `chosen` UID wins."""
     given = sorted({dose.uid: dose for dose in doses}.values(), key=lambda dose: dose.uid)
     groups = plan.fraction_groups if plan else ()
     try:
@@ -121,7 +119,7 @@ def _usable(doses: Sequence[Header]) -> list[Header]:
 
 
 def _terms(
-    groups: Sequence[GroupSummary], doses: Sequence[Header], chosen: Collection[str]
+    groups: Sequence[GroupSummary], doses: Sequence[Header], chosen: Sequence[str]
 ) -> tuple[list[Term], list[str]]:
     every_beam = {beam for group in groups for beam in group.beam_numbers}
     whole = [dose for dose in doses if dose.summation_type == "PLAN" and _covers(dose, every_beam)]
@@ -160,7 +158,7 @@ def _covers(dose: Header, beams: Iterable[int]) -> bool:
 
 
 def _group_terms(
-    group: GroupSummary, doses: Sequence[Header], chosen: Collection[str], which: str
+    group: GroupSummary, doses: Sequence[Header], chosen: Sequence[str], which: str
 ) -> tuple[list[Term], str]:
     for kind in ("FRACTION", "FRACTION_SESSION"):
         alike = [d for d in doses if d.summation_type == kind and _covers(d, group.beam_numbers)]
@@ -177,7 +175,7 @@ def _group_terms(
 
 
 def _beam_doses(
-    group: GroupSummary, doses: Sequence[Header], chosen: Collection[str], which: str
+    group: GroupSummary, doses: Sequence[Header], chosen: Sequence[str], which: str
 ) -> list[Header]:
     claims: dict[tuple[frozenset[int], bool], list[Header]] = {}
     for dose in doses:
@@ -199,8 +197,8 @@ def _beam_doses(
     return [dose for dose in used if dose]
 
 
-def _one(doses: Sequence[Header], chosen: Collection[str], part: str) -> Header | None:
-    picked = [dose for dose in doses if dose.uid in chosen] or doses
+def _one(doses: Sequence[Header], chosen: Sequence[str], part: str) -> Header | None:
+    picked = [dose for uid in chosen for dose in doses if dose.uid == uid][-1:] or doses
     if len(picked) > 1:
         raise _NoCourse(f"{len(picked)} dose files each hold {part}. Choose one.", picked)
     return picked[0] if picked else None
@@ -252,8 +250,10 @@ def _doubt(basis: Basis, max_gy: float) -> str:
     against = f"the {basis.expected_gy:.3g} Gy that the plan states"
     multiplied = any(term.times > 1 for term in basis.terms)
     if max_gy < _FAR_BELOW * basis.expected_gy:
-        hint = " It may hold only one fraction." * (not multiplied and basis.fractions != 1)
-        return f"The dose's maximum, {max_gy:.3g} Gy, is far below {against}.{hint}"
+        return (
+            f"The dose's maximum, {max_gy:.3g} Gy, is far below {against}. "
+            "Check that it is the whole course, and not one fraction or a part."
+        )
     if multiplied and max_gy > _FAR_ABOVE * basis.expected_gy:
         return (
             f"The dose's maximum, {max_gy:.3g} Gy, is far above {against}. "

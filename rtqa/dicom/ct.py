@@ -1,6 +1,7 @@
 """Reading a CT series, from single slices or multi-frame files."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,7 @@ from rtqa.geometry.grid import Volume
 
 AIR_HU = -1000
 LOWEST_HU = -1024  # scanners fill the corners with lower values, often without saying so
+_THREADS = 2  # half the work needs the interpreter, so more would not help
 _TISSUE_HU = (-900, 2000)
 _SPECTRAL_TYPES = {"ED", "EDW", "Z_EFF", "MGML", "PCT", "HU_MOD", "OD"}
 
@@ -121,7 +123,7 @@ def read_ct(datasets: Iterable[Dataset]) -> Ct:
             frame_of_reference_uid=text(first, "FrameOfReferenceUID"),
             slice_uids=tuple(text(image.dataset, "SOPInstanceUID") for image in slices),
             patient_position=text(first, "PatientPosition"),
-            scanner=" ".join(filter(None, (text(first, keyword) for keyword in names))),
+            scanner=" ".join(filter(None, dict.fromkeys(text(first, name) for name in names))),
             kvp=number(_group(first, (), "CTXRayDetailsSequence"), "KVP"),
             slice_thickness_mm=number(_group(first, (), "PixelMeasuresSequence"), "SliceThickness"),
             missing_slices=absent,
@@ -232,12 +234,16 @@ def _fill(slices: Sequence[Slice], by_slice: NDArray[np.float32]) -> None:
     by_file: dict[int, list[int]] = {}
     for index, image in enumerate(slices):
         by_file.setdefault(id(image.dataset), []).append(index)
-    for indices in by_file.values():
+
+    def fill_file(indices: list[int]) -> None:
         first = slices[indices[0]]
         with reading(first.dataset):
             stored = stored_values(first.dataset, first.shape)
             for index in indices:
                 by_slice[index] = _hounsfield(slices[index], stored[slices[index].frame])
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        list(pool.map(fill_file, by_file.values()))
 
 
 def _hounsfield(image: Slice, stored: NDArray[np.integer]) -> NDArray[np.float32]:

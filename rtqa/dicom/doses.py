@@ -132,6 +132,8 @@ def _grid(dataset: Dataset, gy_per_unit: float, notes: list[str]) -> Volume:
     scaling = number(dataset, "DoseGridScaling")
     if scaling is None or scaling < 0:
         raise missing("DoseGridScaling")
+    if integer(dataset, "BitsStored") != integer(dataset, "BitsAllocated"):
+        raise missing("BitsStored")  # the decoder would drop the high bits, and so the high doses
     orientation = read_orientation(dataset)
     corner_mm = numbers(dataset, "ImagePositionPatient", 3)
     offsets_mm = _offsets_mm(dataset, frames, corner_mm[2], normal(orientation), notes)

@@ -99,7 +99,11 @@ def _inflated(name: str, content: bytes) -> bytes:
 
 def _is_whole(dataset: Dataset, content: bytes) -> bool:
     """Whether the last element ends where the file does. pydicom accepts a short one silently."""
-    elements = [element for element in dataset.values() if element.tag]  # zeros are padding
+    pixels = dataset.get_item("PixelData")
+    if isinstance(pixels, RawDataElement) and pixels.length != _UNDEFINED_LENGTH:
+        return len(pixels.value or b"") == pixels.length  # nothing that matters comes after
+    # Group 0 is padding, or a network command that pydicom moves to the end.
+    elements = [element for element in dataset.values() if element.tag >> 16]
     if not elements:
         return False
     last = elements[-1]

@@ -27,6 +27,9 @@ def stored_shape(dataset: Dataset, max_voxels: int) -> tuple[int, int, int]:
         decodable = False
     if not decodable:
         raise Unusable(f"its compression ({syntax.name}) cannot be read. Export it uncompressed.")
+    if not syntax.is_little_endian and required_integer(dataset, "BitsAllocated") > 16:
+        # Writers disagree on the order of the two halves, and either reading looks like numbers.
+        raise Unusable("its 32-bit big-endian values are ambiguous. Export it as little endian.")
     spare_bytes = len(dataset.PixelData) - voxels * required_integer(dataset, "BitsAllocated") // 8
     if voxels <= 0 or not (syntax.is_compressed or 0 <= spare_bytes < max(rows, columns, 4)):
         raise Unusable(

@@ -7,9 +7,12 @@ of is blanked too. Numbers and coded values stay, as geometry and beams need the
 import hmac
 import re
 from datetime import date, timedelta
+from functools import lru_cache
+from typing import Literal
 
 from pydicom import Dataset, FileMetaDataset
 from pydicom.datadict import dictionary_has_tag, dictionary_VR, keyword_for_tag
+from pydicom.dataelem import RawDataElement
 from pydicom.tag import BaseTag
 from pydicom.uid import UID
 
@@ -115,23 +118,22 @@ class Pseudonyms:
 
     def _clean(self, dataset: Dataset, details: re.Pattern[str]) -> None:
         for tag in list(dataset.keys()):
-            keyword = keyword_for_tag(tag)
-            if _is_dropped(tag, keyword):
-                del dataset[tag]
-                continue
-            vr = dictionary_VR(tag)
-            if vr == "SQ":
-                for item in dataset[tag].value or ():
-                    self._clean(item, details)
-            elif vr == "UI" and not keyword.endswith(("ClassUID", "SyntaxUID")):
-                dataset[tag].value = [
-                    uid if not uid or uid.startswith("1.2.840.10008.") else self.uid(uid)
-                    for uid in text(dataset, keyword).split("\\")
-                ]
-            elif keyword in _TYPED_BY_STAFF:
-                dataset[tag].value = details.sub("X", text(dataset, keyword))
-            elif vr in _TEXT and keyword not in _EQUIPMENT:
-                dataset.add_new(tag, vr, "")
+            match _treatment(int(tag)):
+                case "remove":
+                    del dataset[tag]
+                case "enter":
+                    for item in dataset[tag].value or ():
+                        self._clean(item, details)
+                case "remap":
+                    uids = text(dataset, keyword_for_tag(tag)).split("\\")
+                    _overwrite(dataset, tag, "\\".join(map(self._remapped, uids)))
+                case "clean":
+                    dataset[tag].value = details.sub("X", text(dataset, keyword_for_tag(tag)))
+                case "blank":
+                    _overwrite(dataset, tag, "")
+
+    def _remapped(self, uid: str) -> str:
+        return uid if not uid or uid.startswith("1.2.840.10008.") else self.uid(uid)
 
     def _digest(self, purpose: str, value: str) -> bytes:
         return hmac.digest(self._key, f"{purpose}:{value}".encode(), "sha256")
@@ -144,13 +146,29 @@ class Pseudonyms:
         return signed[-4:] == self._digest("check", signed[:-4].hex())[:4]
 
 
-def _is_dropped(tag: BaseTag, keyword: str) -> bool:
-    """Private and unknown elements, overlays, curves, attachments, and lists of people."""
-    if tag.is_private or not dictionary_has_tag(tag) or tag.group < 8 or keyword in _REMOVED:
-        return True
-    if keyword.endswith("IdentificationSequence") and "RTROI" not in keyword:
-        return True
-    return tag.group != 0x7FE0 and dictionary_VR(tag)[:2] in _OPAQUE
+@lru_cache(maxsize=4096)
+def _treatment(tag: int) -> Literal["remove", "enter", "remap", "clean", "blank", "keep"]:
+    group, keyword = tag >> 16, keyword_for_tag(tag)
+    # Overlays and curves, like private elements, are not in the main dictionary.
+    if group % 2 or group < 8 or not dictionary_has_tag(tag) or keyword in _REMOVED:
+        return "remove"
+    vr = dictionary_VR(tag)
+    lists_people = keyword.endswith("IdentificationSequence") and "RTROI" not in keyword
+    if lists_people or (group != 0x7FE0 and vr[:2] in _OPAQUE):
+        return "remove"
+    if vr == "SQ":
+        return "enter"
+    if vr == "UI" and not keyword.endswith(("ClassUID", "SyntaxUID")):
+        return "remap"
+    if keyword in _TYPED_BY_STAFF:
+        return "clean"
+    return "blank" if vr in _TEXT and keyword not in _EQUIPMENT else "keep"
+
+
+def _overwrite(dataset: Dataset, tag: BaseTag, value: str) -> None:
+    """As raw bytes, which pydicom writes without converting them."""
+    written = value.encode() + b"\0" * (len(value) % 2)
+    dataset[tag] = RawDataElement(tag, dictionary_VR(tag), len(written), written, 0, True, True)
 
 
 def _details_of(patient: Identity) -> re.Pattern[str]:

@@ -12,6 +12,7 @@ from pydicom import Dataset
 
 from rtqa.arrays import Floats
 from rtqa.dicom import limits
+from rtqa.dicom.contour_data import decimals, written_contours
 from rtqa.dicom.contour_planes import ROUNDING_MM, into_planes, nearest, slices_for
 from rtqa.dicom.kinds import Kind, require_kind
 from rtqa.dicom.values import (
@@ -64,6 +65,8 @@ def read_structure_set(dataset: Dataset, slices_z_mm: Floats | None = None) -> S
         observations = _by_region(dataset, "RTROIObservationsSequence")
         frame = frame_of_reference(dataset)
         structures, declined, notes = [], [], []
+        if "RTROIObservationsSequence" not in dataset:
+            notes.append("The structure set ends without structure types or density overrides.")
         room = limits.MAX_CONTOUR_POINTS
         for region_number, region in regions.items():
             name = text(region, "ROIName") or f"Structure {region_number}"
@@ -143,22 +146,24 @@ def _by_region(dataset: Dataset, keyword: str) -> dict[int | None, list[Dataset]
 
 def _contours(drawings: Sequence[Dataset], room: int) -> list[tuple[str, Floats]]:
     contours = []
-    for item in (item for drawing in drawings for item in items(drawing, "ContourSequence")):
-        stated = text(item, "NumberOfContourPoints")
-        try:
-            points = numbers(item, "ContourData").reshape(-1, 3)
-        except ValueError:
-            raise _Declined("one of its contours is damaged") from None
-        # One system counts the closing point and another does not.
-        if stated.isdecimal() and int(stated) > len(points) + 1:
-            raise _Declined("one of its contours has fewer points than it states")
-        if (room := room - len(points)) < 0:
+    for kind, stated, data in (each for drawing in drawings for each in written_contours(drawing)):
+        if len(data) >= 3 * room and data.count(b"\\") >= 3 * room:
             raise Unusable(
                 f"it holds more than {limits.MAX_CONTOUR_POINTS:,} contour points. "
                 "Export fewer structures."
             )
+        try:
+            points = decimals(data).reshape(-1, 3)
+        except ValueError:
+            raise _Declined("one of its contours is damaged") from None
+        # One system counts the closing point and another does not.
+        if stated.isdigit() and int(stated) > len(points) + 1:
+            raise _Declined("one of its contours has fewer points than it states")
+        room -= len(points)
         if len(points):
-            contours.append((text(item, "ContourGeometricType"), points))
+            contours.append((kind.decode("latin-1").upper(), points))
+    if contours and not np.abs(np.concatenate([p for _, p in contours])).max() < _FARTHEST_MM:
+        raise _Declined("one of its points is not a number, or lies more than 10 m away")
     return contours
 
 
@@ -172,11 +177,8 @@ def _planes(contours: Sequence[tuple[str, Floats]]) -> tuple[list[ContourPlane],
             if len(outline := points[:-1] if repeats_first else points) >= 3:
                 closed.append(outline)
     if closed:
-        together = np.concatenate(closed)
+        z_mm = np.concatenate([outline[:, 2] for outline in closed])
         starts = np.cumsum([0] + [len(outline) for outline in closed[:-1]])
-        z_mm = together[:, 2]
-        if np.abs(together).max() > _FARTHEST_MM:
-            raise _Declined("one of its contours lies more than 10 m away")
         rise_mm = np.maximum.reduceat(z_mm, starts) - np.minimum.reduceat(z_mm, starts)
         if rise_mm.max() > 2 * ROUNDING_MM:
             raise _Declined("its contours do not lie in axial planes")

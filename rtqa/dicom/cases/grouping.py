@@ -70,7 +70,7 @@ class Grouping:
 
 
 def group(headers: Iterable[Header], links: Iterable[Link] = ()) -> Grouping:
-    """Of two links from one object to the same kind, the later holds."""
+    """Give links in the order they were made: a later one overrules an earlier."""
     index = Index(headers)
     joiner = _Joiner(index, links)
     suggester = _Suggester(index)
@@ -100,10 +100,12 @@ class _Joiner:
         self._index = index
         self._links: dict[tuple[str, Kind], Link] = {}
         self._used: dict[tuple[str, Kind], Proposal] = {}
-        for link in links:
+        self._made: dict[str, int] = {}
+        for order, link in enumerate(links):
             source, target = index.objects.get(link.source_uid), index.objects.get(link.target_uid)
             if source and target and (source.kind, target.kind) in LINKABLE:
                 self._links[source.uid, target.kind] = link
+                self._made[source.uid] = order
 
     def cases(self) -> Iterator[Case]:
         index = self._index
@@ -162,12 +164,11 @@ class _Joiner:
             for kind in Kind
             if (link := self._used.get((header.uid, kind))) and link.target.link_uid in inside
         ]
-        chosen = {link.source.uid for link in used if link.target.kind == Kind.PLAN}
-        basis = choose_basis(plan, doses, chosen)
-        if (
-            len({term.dose.frame_of_reference_uid for term in basis.terms} - {""}) > 1
-            and not chosen
-        ):
+        chosen = [link.source.uid for link in used if link.target.kind == Kind.PLAN]
+        basis = choose_basis(plan, doses, sorted(chosen, key=self._made.__getitem__))
+        crossed = {link.source.uid for link in used if link.link.across_frames}
+        frames = {t.dose.frame_of_reference_uid for t in basis.terms if t.dose.uid not in crossed}
+        if len(frames - {""}) > 1:
             basis = Basis(
                 sentence="The dose files are in different frames of reference. Add a PLAN dose."
             )

@@ -10,7 +10,7 @@ from pydicom import Dataset
 
 from rtqa.dicom.cases.grouping import Case, Grouping, Part, group
 from rtqa.dicom.cases.links import Link, Proposal, called
-from rtqa.dicom.course import CourseDose, course_dose
+from rtqa.dicom.course import CourseDose, choose_basis, course_dose
 from rtqa.dicom.ct import Ct, read_ct
 from rtqa.dicom.doses import read_dose
 from rtqa.dicom.headers import Header
@@ -160,11 +160,17 @@ def _candidates(case: Case, kind: Kind) -> list[Proposal]:
     return [suggestion for suggestion in found if not suggestion.link.across_frames] or found
 
 
+def _is_one(case: Case, found: Sequence[Proposal]) -> bool:
+    """The beam doses of one absent plan are a single candidate, but two whole doses are not."""
+    doses = [p.source for p in found if p.target.kind == Kind.PLAN]
+    distinct = {(p.source.plan_uids, p.target.link_uid) for p in found}
+    return len(distinct) == 1 and not choose_basis(case.plan, doses).rivals
+
+
 def _next_link(case: Case, made: Sequence[Link], link: bool, frames: bool) -> Proposal | None:
     for kind in (Kind.PLAN, Kind.STRUCTURES, Kind.CT):
         found = _candidates(case, kind)
-        # The beam doses of one absent plan are a single candidate.
-        if len({(p.source.plan_uids, p.target.link_uid) for p in found}) != 1:
+        if not _is_one(case, found):
             continue
         for candidate in (p for p in found if p.link not in made):
             needs = candidate.link
@@ -179,8 +185,10 @@ def _next_link(case: Case, made: Sequence[Link], link: bool, frames: bool) -> Pr
 def _hint(case: Case, part: Part) -> str:
     kind = {"dose": Kind.PLAN, "structures": Kind.STRUCTURES, "ct": Kind.CT}.get(part)
     found = _candidates(case, kind) if kind else []
-    if len({p.target.link_uid for p in found}) != 1:
-        return " Several others are here; remove all but one to link it." if found else ""
+    if not found:
+        return " Remove the others from the folder." * bool(part == "dose" and case.basis.rivals)
+    if not _is_one(case, found):
+        return " Several others are here; remove all but one to link it."
     option = "--link-frames" if found[0].link.across_frames else "--link"
     return f" Another is here, which {option} would use. {' '.join(found[0].cautions)}"
 
