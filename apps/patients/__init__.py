@@ -1,0 +1,1 @@
+"""Patient cases: DICOM RT import, DVHs, clinical goals and protocols."""

@@ -1,0 +1,39 @@
+"""Where other apps add to a case's page, from their `hooks.py`."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from django.http import HttpRequest
+
+from apps.common.extensions import Links
+from apps.patients.models import Case
+
+Panel = Callable[[HttpRequest, Case], str]
+Slot = Literal["top", "beams", "bottom"]
+
+
+class Panels:
+    """Decorate with `@case_panel(slot="top")`. A panel is a full-width card, or "" for none.
+
+    `top` comes first on the page, `beams` follows the table of beams, and `bottom` follows that.
+    """
+
+    def __init__(self) -> None:
+        self._panels: list[tuple[Slot, int, Panel]] = []
+
+    def __call__(self, *, slot: Slot = "bottom", order: int = 50) -> Callable[[Panel], Panel]:
+        def register(panel: Panel) -> Panel:
+            self._panels.append((slot, order, panel))
+            return panel
+
+        return register
+
+    def render(self, request: HttpRequest, case: Case) -> dict[str, list[str]]:
+        by_slot: dict[str, list[str]] = {}
+        for slot, _, panel in sorted(self._panels, key=lambda entry: entry[1]):
+            by_slot.setdefault(slot, []).append(panel(request, case))
+        return by_slot
+
+
+case_panel = Panels()
+case_actions = Links()  # buttons, each followed with ?case=<id>

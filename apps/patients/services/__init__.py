@@ -1,0 +1,1 @@
+"""Every write. Pages, API and jobs all call these."""

@@ -1,0 +1,9 @@
+from django.urls import path
+from django.views.generic import DetailView
+
+from apps.patients.models import Case
+
+app_name = "patients"
+urlpatterns = [
+    path("cases/<int:pk>/", DetailView.as_view(model=Case, http_method_names=["get"]), name="case")
+]
