@@ -46,8 +46,6 @@ def learning_charts(rows: Rows) -> Iterator[Chart]:
                 name=method,
                 x=[row["machines"] for row in own],
                 y=[row["mean_re_pct"] for row in own],
-                low=[row["least_re_pct"] for row in own],
-                high=[row["most_re_pct"] for row in own],
                 style="line+markers",
                 colour=colour,
             )

@@ -21,6 +21,10 @@ class Outcome(StrEnum):
     UNKNOWN = "Too few machines to tell"
 
 
+def machines_improved(pairing: Pairing) -> int:
+    return sum(new_pct < old_pct for new_pct, old_pct in pairing.by_machine.values())
+
+
 def outcome_of(pairing: Pairing) -> Outcome:
     """Of the pairing's first method. A loss is always said; a gain needs machines to show it."""
     new_pct, old_pct = pairing.error_pct
@@ -31,7 +35,7 @@ def outcome_of(pairing: Pairing) -> Outcome:
         return Outcome.WORSE
     if len(machines) < MIN_MACHINES:
         return Outcome.UNKNOWN
-    most_gain = 2 * sum(new < old for new, old in machines) > len(machines)
+    most_gain = 2 * machines_improved(pairing) > len(machines)
     return Outcome.BETTER if new_pct < old_pct - least_pct and most_gain else Outcome.SAME
 
 

@@ -14,11 +14,12 @@ from rtqa.scans.evaluation.run import Evaluation
 from rtqa.scans.evaluation.scores import HEADINGS
 from rtqa.scans.evaluation.trials import DEFAULT
 from rtqa.scans.prediction.ridge import ADVISED_SETS
+from rtqa.scans.scan import Energy
 from rtqa.store.folders import ModelCard
 
 _SCORES = {
-    "re_pct": Column("Mean |%RE|", 2),
-    "core_re_pct": Column("Core |%RE|", 2),
+    "re_pct": Column("|%RE| overall", 2),
+    "core_re_pct": Column("|%RE| core", 2),
     "noise_floor_pct": Column("Noise floor (%)", 2),
     "dta_mm": Column("DTA (mm)", 2),
     "gamma_1_pct": Column("Gamma 1%/1 mm (%)", 1),
@@ -52,7 +53,7 @@ def evaluation_document(findings: Findings, *, version: str) -> Document:
         title=f"Evaluation of {version}",
         verdict=None,
         summary=outcome.outcome_in_words(pairings, findings.in_use),
-        notices=list(_notices(findings)),
+        notices=list(_notices(findings, pairings)),
         facts={
             "Library": findings.filters or "All institutions and linac models",
             "Compared with": findings.in_use,
@@ -61,7 +62,7 @@ def evaluation_document(findings: Findings, *, version: str) -> Document:
             **({"Vendor average": listed(findings.vendor_files)} if findings.vendor_files else {}),
         },
         sections=[
-            _against_in_use(findings, pairings, version),
+            _against_in_use(findings, pairings),
             _accuracy(findings),
             _methods(evaluation),
             *([_vendor(findings.curves)] if findings.vendor_files else []),
@@ -86,10 +87,13 @@ def evaluation_document(findings: Findings, *, version: str) -> Document:
     )
 
 
-def _notices(findings: Findings) -> Iterator[str]:
+def _notices(findings: Findings, pairings: Sequence[Pairing]) -> Iterator[str]:
     sets = sum(bool(each.kept.scans) for each in findings.checked)
     if findings.is_ridge and sets < ADVISED_SETS:
         yield f"Ridge needs about {ADVISED_SETS} sets, and had {sets}."
+    held = {scan.energy for each in findings.checked for scan in each.kept.scans if scan.energy}
+    if untested := sorted(held - {pairing.energy for pairing in pairings}):
+        yield f"Could not be tested on a left-out machine: {listed(map(str, untested))}."
     narrow = [
         f"{row['Energy']} {str(row['Scan']).lower()}s ({covered_pct:.0f}%)"
         for row in findings.evaluation.accuracy
@@ -102,12 +106,12 @@ def _notices(findings: Findings) -> Iterator[str]:
         yield f"Left out for failing the checks: {counted(failed, 'scan')}, listed at the end."
 
 
-def _against_in_use(findings: Findings, pairings: Sequence[Pairing], version: str) -> Section:
-    table = _pairings(pairings, version, findings.in_use)
+def _against_in_use(findings: Findings, pairings: Sequence[Pairing]) -> Section:
+    table = _pairings(pairings, "new", "in use")
     judged = [
         [
             *row,
-            f"{sum(new < old for new, old in pairing.by_machine.values())} of {row[2]}",
+            outcome.machines_improved(pairing) if len(pairing.by_machine) > 1 else None,
             outcome.outcome_of(pairing).value,
         ]
         for row, pairing in zip(table.rows, pairings, strict=True)
@@ -125,7 +129,7 @@ def _against_in_use(findings: Findings, pairings: Sequence[Pairing], version: st
         name, card = findings.earlier_ridge
         title = f"The active ridge version, {name}, on its own library, which may be another"
         tables.append(_scores(card.accuracy, title=title))
-    return Section(title="Against the version in use", text=text, tables=tables)
+    return Section(title=f"Against the version in use, {findings.in_use}", text=text, tables=tables)
 
 
 def _accuracy(findings: Findings) -> Section:
@@ -163,7 +167,7 @@ def _vendor(curves: Sequence[ScoredCurve]) -> Section:
             else "Nothing could be compared: no curve of the vendor's has the energy, field, SSD, "
             "direction and depth of a predicted one. The 10×10 cm field is the input."
         ],
-        tables=[_pairings(pairings, "Default", "Vendor average")],
+        tables=[_pairings(pairings, "default", "vendor average")],
     )
 
 
@@ -178,7 +182,7 @@ def _experiments(findings: Findings) -> Iterator[Section]:
         )
     beside_ridge = Table(
         title="Default and ridge, on the curves that both predict",
-        columns=["Scan", "Machine", Column("Default |%RE|", 2), Column("Ridge |%RE|", 2)],
+        columns=["Scan", "Machine", Column("|%RE|, default", 2), Column("|%RE|, ridge", 2)],
         rows=[
             [KIND_WORDS[pairing.kind], machine, *errors_pct]
             for pairing in comparison.default_against_ridge(findings.curves)
@@ -192,8 +196,8 @@ def _experiments(findings: Findings) -> Iterator[Section]:
     yield Section(
         title=f"Learning curve{at}",
         text=[
-            "The error as the library grows. The shading runs from the best to the worst curve. "
-            "The default also has the starter model's machines behind it."
+            "The error as the library grows. The default also has the starter model's machines "
+            "behind it."
             if drawn
             else "A learning curve needs three machines with the same fields at SSD 100 cm."
         ],
@@ -255,7 +259,7 @@ def _training_data(checked: Sequence[Screened]) -> Section:
 
 
 def _pairings(pairings: Sequence[Pairing], one: str, other: str) -> Table:
-    errors = [Column(f"{name} |%RE|", 2) for name in (one, other)]
+    errors = [Column(f"|%RE|, {name}", 2) for name in (one, other)]
     rows: list[list[Cell]] = [
         [str(p.energy), KIND_WORDS[p.kind], len(p.by_machine), p.curves, *p.error_pct]
         for p in pairings
@@ -268,6 +272,7 @@ def _scores(rows: charts.Rows, hidden: str = "", *, title: str = "") -> Table:
     columns: dict[str, str | Column] = {name: name for name in _NAMES if name != hidden}
     columns |= {HEADINGS[score]: column for score, column in _SCORES.items()}
     shown = [heading for heading in columns if any(heading in row for row in rows)]
+    rows = sorted(rows, key=lambda row: Energy.parse(row["Energy"])) if "Energy" in shown else rows
     return Table(
         title=title,
         columns=[columns[heading] for heading in shown],

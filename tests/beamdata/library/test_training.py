@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 from io import BytesIO
@@ -223,3 +226,13 @@ def test_a_gain_counts_only_if_it_is_clear_and_shared(new_pct, opening):
         for kind, errors in zip(("pdd", "profile"), new_pct, strict=False)
     ]
     assert outcome_in_words(pairings, "v1").startswith(opening)
+
+
+def test_the_web_process_loads_neither_pandas_nor_scikit_learn():
+    code = (
+        "import sys, django; django.setup(); import rtqa.urls;"
+        "print({'pandas', 'sklearn'} & sys.modules.keys())"
+    )
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "rtqa.settings"}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert printed.strip() == "set()"
