@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from rtqa.analysis.dvh import Dvh, compute_dvh
 from rtqa.geometry.grid import Volume
@@ -39,6 +38,8 @@ def homogeneity_index(dvh: Dvh) -> float | None:
 
 def isodose(dose: Volume, dose_gy: float) -> Isodose:
     """Everything on the dose grid that receives at least this dose, in the patient or not."""
+    from scipy import ndimage  # slow to import, and most DVH commands never need it
+
     within = dose.values_zyx >= np.float32(dose_gy)
     if not within.any():
         return Isodose(dose_gy=dose_gy, volume_cc=0.0, islands=0)

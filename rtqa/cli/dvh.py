@@ -1,7 +1,6 @@
 """`rtqa dvh`: DVHs, indices and clinical goals, straight from files."""
 
 import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from time import perf_counter
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_FAR_BELOW = 0.7
 _WHOLE_COURSE = {"PLAN": "the whole plan", "MULTI_PLAN": "a sum of plans"}
 _PART = {
     "FRACTION": "one fraction group, which in some systems means one fraction",
@@ -27,6 +27,7 @@ _PART = {
     "BEAM": "some beams, perhaps not all",
     "BEAM_SESSION": "some beams, for one fraction",
 }
+_PARTIAL = "The dose may not be the whole course. Add --scale 1 if it is, or the factor to it."
 _COLUMNS = {
     "volume_cc": "Volume (cm³)",
     "uncovered_cc": "Uncovered (cm³)",
@@ -59,14 +60,14 @@ def dvh(
     target: Annotated[
         list[str] | None, typer.Option(help="A structure to give conformity indices for.")
     ] = None,
-    multiply_by: Annotated[
+    scale: Annotated[
         float | None, typer.Option(help="Scale the dose to the whole course. 1 says it is already.")
     ] = None,
     csv: Annotated[Path | None, typer.Option(help="Write the cumulative curves.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Give the DVH figures of every structure, and check them against a protocol."""
-    from rtqa.analysis.dvh import compute_dvhs
+    from rtqa.analysis.dvh import compute_dvhs, warm
     from rtqa.analysis.dvh_records import curves_csv, dvh_record, goal_record
     from rtqa.analysis.indices import conformity
     from rtqa.analysis.protocols import evaluate_protocol
@@ -76,25 +77,32 @@ def dvh(
     from rtqa.dicom.structure_sets import read_structure_set
     from rtqa.geometry.grid import Volume
 
-    started = perf_counter()
-    for option, value in (("--prescription-gy", prescription_gy), ("--multiply-by", multiply_by)):
-        if value is not None and not 0 < value < math.inf:
-            raise InputError(f"{option} must be a number above zero.")
+    for option, value in (("--prescription-gy", prescription_gy), ("--scale", scale)):
+        if value is not None and not 1e-6 <= value <= 1e6:
+            raise InputError(f"{option} must be from 0.000001 to 1000000.")
     if target and not prescription_gy:
         raise InputError("Conformity indices need the prescription. Add --prescription-gy.")
     if structures and not protocol:
         raise InputError("--structures gives the roles of a protocol. Add --protocol.")
     goals = _protocol(protocol) if protocol else None
+    warm()  # loading the kernels is start-up, like the imports
+
+    started = perf_counter()
     structures_data, dose_data = read_file(structures_file), read_file(dose_file)
     drawn, dose = read_structure_set(structures_data), read_dose(dose_data)
     volume = dose.volume
-    if multiply_by:
-        volume = Volume(volume.grid, volume.values_zyx * multiply_by)
-    basis = _basis(dose.summation_type, multiply_by)
-    mismatches = _mismatches(
+    if scale:
+        volume = Volume(volume.grid, volume.values_zyx * scale)
+    basis = _basis(dose.summation_type, scale)
+    doubts = _mismatches(
         structures_data, dose_data, drawn.frame_of_reference_uid, dose.frame_of_reference_uid
     )
-    notes = [*mismatches, *drawn.notes, *dose.notes]
+    if prescription_gy and (max_gy := volume.values_zyx.max()) < _FAR_BELOW * prescription_gy:
+        doubts.append(
+            f"The dose's maximum, {max_gy:.3g} Gy, is far below the prescription. "
+            "Check that it is the whole course, and not one fraction or a part."
+        )
+    notes = [*doubts, *drawn.notes, *dose.notes]
     if dose.structure_set_uid not in ("", drawn.uid):
         notes.append("The dose refers to another structure set than this one.")
 
@@ -111,16 +119,16 @@ def dvh(
     result: dict[str, Any] = {"structures": records, "dose_basis": basis}
     if goals:
         mapped, advice = _roles(goals, solids, structures or [])
-        is_course = multiply_by or dose.summation_type in _WHOLE_COURSE
+        is_course = scale or dose.summation_type in _WHOLE_COURSE
         results = evaluate_protocol(
             goals,
             {role: dvhs[each] for role, each in mapped.items()},
             prescription_gy=prescription_gy,
             fractions=fractions,
-            why_not=None if is_course else "The dose may not be the whole course's: --multiply-by.",
+            why_not=None if is_course else _PARTIAL,
         )
         verdict = overall(each.verdict for each in results)
-        if mismatches and verdict == Verdict.PASS:
+        if doubts and verdict == Verdict.PASS:
             verdict = Verdict.WARN
         if goals.fractions and not fractions:
             notes.append(f"The protocol is for {goals.fractions} fractions. Check the plan's.")
@@ -141,25 +149,20 @@ def dvh(
     raise typer.Exit(int(result.get("verdict") == Verdict.FAIL))
 
 
-def _basis(summation_type: str, multiply_by: float | None) -> str:
+def _basis(summation_type: str, scale: float | None) -> str:
     meaning = (_WHOLE_COURSE | _PART).get(summation_type, "perhaps not the whole course")
-    scaled = f"multiplied by {multiply_by:g}" if multiply_by else "as stored"
+    scaled = f"multiplied by {scale:g}" if scale else "as stored"
     return f"The dose is labelled {summation_type or 'nothing'} ({meaning}), and is used {scaled}."
 
 
 def _mismatches(structures: "Dataset", dose: "Dataset", *frame_uids: str) -> list[str]:
-    from rtqa.dicom.values import text
+    from rtqa.dicom.identity import Identity
 
     found = []
-    differing = [
-        word
-        for word, keyword in (("IDs", "PatientID"), ("names", "PatientName"))
-        if len({text(each, keyword).strip("^ ").casefold() for each in (structures, dose)}) > 1
-    ]
-    if differing:
+    if differing := Identity.of(structures).differences(Identity.of(dose)):
         found.append(
-            f"The two files seem to be of different patients: their {' and '.join(differing)} "
-            "differ. The figures mean nothing unless the patient is the same."
+            f"The two files seem to be of different patients (by {' and '.join(differing)}). "
+            "The figures mean nothing unless the patient is the same."
         )
     if len(set(frame_uids)) > 1 or not all(frame_uids):
         found.append(

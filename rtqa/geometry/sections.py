@@ -23,8 +23,8 @@ def section(structure: Structure, view: View, position_mm: float) -> list[Floats
     slabs = structure.slabs
     if view == "axial":
         holds = (slabs.low_mm <= position_mm) & (position_mm < slabs.high_mm)
-        shown_mm = slabs.z_mm[holds | (slabs.z_mm == position_mm)]
-        shown = [plane for plane in structure.planes if plane.z_mm in shown_mm[:1]]
+        shown_mm = slabs.z_mm[holds | (slabs.z_mm == position_mm)][:1].tolist()
+        shown = [plane for plane in structure.planes if plane.z_mm in shown_mm]
         return [outline for plane in shown for outline in plane.outlines_xy_mm]
     across = {"sagittal": 0, "coronal": 1}[view]
     along_mm, starts = _cut(slabs.edges_xyxy_mm, slabs.starts, across, float(position_mm))

@@ -12,6 +12,7 @@ from rtqa.geometry.scanlines import areas_mm2
 
 SAME_PLANE_MM = 0.06  # contours and slices are often rounded differently, to 0.1 mm at worst
 THICKEST_SLICE_MM = 10.0
+LEAST_RHYTHM = 3  # fewer even steps across empty slices are gaps between islands
 VOID_RATIO = 2.5  # a step this many times those beside it is a gap, not a thicker slice
 
 
@@ -77,21 +78,19 @@ def _joins(z_mm: Floats, slices_mm: Floats) -> tuple[Mask, bool]:
     joined, steps = np.zeros(z_mm.size, bool), np.diff(z_mm)
     if not steps.size:
         return joined, False
-    skipped = np.searchsorted(slices_mm, z_mm[1:] - SAME_PLANE_MM) > np.searchsorted(
-        slices_mm, z_mm[:-1] + SAME_PLANE_MM
-    )
+    before, through = np.searchsorted(slices_mm, [z_mm - SAME_PLANE_MM, z_mm + SAME_PLANE_MM])
+    skipped, on_slices = before[1:] > through[:-1], (through > before).all()
     # The structure's own rhythm counts too: it may be drawn on every other slice, or between them.
     usual = np.sort(steps)[(steps.size - 1) // 2]
     regular = (steps <= 1.25 * usual) & (usual <= THICKEST_SLICE_MM + SAME_PLANE_MM)
+    if on_slices and regular.sum() < LEAST_RHYTHM:
+        regular &= ~skipped
     lattice = np.union1d(z_mm, slices_mm)
     lattice = lattice[np.diff(lattice, prepend=-np.inf) > SAME_PLANE_MM]
     void = np.append(_voids(np.diff(lattice)), False)
     void = void[np.searchsorted(lattice, (z_mm[:-1] + z_mm[1:]) / 2) - 1]
     joined[:-1] = regular | ~(skipped | void)
-    crossed = np.searchsorted(slices_mm, z_mm + SAME_PLANE_MM) - np.searchsorted(
-        slices_mm, z_mm - SAME_PLANE_MM
-    )
-    return joined, bool((skipped & regular).any() and crossed.all())
+    return joined, bool(on_slices and (skipped & regular).any())
 
 
 def _voids(steps_mm: Floats) -> Mask:

@@ -12,6 +12,7 @@ from rtqa.geometry.scanlines import crossings, sort
 
 X0, X1, Y0, Y1, Z0, Z1 = range(6)  # the columns of a box
 MOST_STEPS = 12  # in one wedge
+MOST_DISTANCES = 1_000_000  # from boxes to edges; a more intricate layer keeps flat domes
 STRAIGHT_SIDE_MM = 5.0
 
 
@@ -29,7 +30,6 @@ def boxes_between(
     most_steps = min(int(2 * (z1 - z0) / pitch_mm + 0.5), MOST_STEPS)
     boxes = np.empty(((lower_x.size + upper_x.size) * max(most_steps, 1), 6))
     domes = np.empty(len(boxes), np.int64)  # the boxes whose heights come from distances
-    heights = np.empty(len(boxes))
     count = dome_count = 0
     for j in range(rows.size):
         a, b = lower_starts[j], upper_starts[j]
@@ -54,11 +54,8 @@ def boxes_between(
                         height = (step + 0.5) / steps
                         height = height if left_is_lower == in_lower else 1 - height
                     elif steps > 1:
-                        x = left + (step + 0.5) * width
-                        rise = _rise(lower, upper, x, rows[j])
-                        if 0 < rise < 1:
-                            domes[dome_count], heights[dome_count] = count, rise
-                            dome_count += 1
+                        domes[dome_count] = count
+                        dome_count += 1
                     boxes[count, X0] = left + step * width
                     boxes[count, X1] = left + (step + 1) * width
                     boxes[count, Y0], boxes[count, Y1] = faces[j], faces[j + 1]
@@ -70,7 +67,8 @@ def boxes_between(
             else:
                 b, in_upper = b + 1, not in_upper
             left, left_is_lower = right, is_lower
-    _shape_domes(boxes, domes[:dome_count], heights, z0, z1)
+    if dome_count * (len(lower) + len(upper)) <= MOST_DISTANCES:
+        _shape_domes(boxes, domes[:dome_count], lower, upper, z0, z1)
     return boxes[:count]
 
 
@@ -121,13 +119,12 @@ def _rise(lower: Floats, upper: Floats, x: float, y: float) -> float:
     nearer, dx, dy = (lower, upper_dx, upper_dy)
     if to_upper < to_lower:
         nearer, dx, dy = (upper, lower_dx, lower_dy)
-    crossed = False
     for e in range(len(nearer)):
         x0, y0, x1, y1 = nearer[e, 0] - x, nearer[e, 1] - y, nearer[e, 2] - x, nearer[e, 3] - y
         side0, side1 = dx * y0 - dy * x0, dx * y1 - dy * x1
         if (side0 > 0) != (side1 > 0) and 0 < (x0 * y1 - x1 * y0) / (side1 - side0) < 1:
-            crossed = not crossed
-    return np.nan if crossed else to_lower / (to_lower + to_upper)
+            return np.nan
+    return to_lower / (to_lower + to_upper)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -145,15 +142,21 @@ def _to_nearest(edges: Floats, x: float, y: float) -> tuple[float, float]:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _shape_domes(boxes: Floats, domes: np.ndarray, rises: Floats, z0: float, z1: float) -> None:
+def _shape_domes(
+    boxes: Floats, domes: np.ndarray, lower: Floats, upper: Floats, z0: float, z1: float
+) -> None:
     """Give boxes their rises, with the odds scaled until each plane's reach half-way on average."""
+    rises = np.empty(domes.size)
+    for n in range(domes.size):
+        x = (boxes[domes[n], X0] + boxes[domes[n], X1]) / 2
+        rises[n] = _rise(lower, upper, x, (boxes[domes[n], Y0] + boxes[domes[n], Y1]) / 2)
     for from_lower in (True, False):
         odds = 1.0
         for _ in range(8):  # Newton's method on the logarithm of the odds
             excess = slope = 0.0
             for n in range(domes.size):
                 box = domes[n]
-                if (boxes[box, Z0] == z0) == from_lower:
+                if 0 < rises[n] < 1 and (boxes[box, Z0] == z0) == from_lower:
                     rise = odds * rises[n] / (odds * rises[n] + 1 - rises[n])
                     area = (boxes[box, X1] - boxes[box, X0]) * (boxes[box, Y1] - boxes[box, Y0])
                     excess, slope = excess + area * (rise - 0.5), slope + area * rise * (1 - rise)

@@ -9,19 +9,20 @@ from numpy.typing import NDArray
 
 from rtqa.analysis.dvh import kernels
 from rtqa.analysis.dvh.curve import Dvh
-from rtqa.arrays import Floats
+from rtqa.arrays import Floats, Mask
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Grid, Volume
 from rtqa.geometry.masks import mask, occupancy
 from rtqa.geometry.sections import section
-from rtqa.geometry.slabs import Slabs
+from rtqa.geometry.slabs import SAME_PLANE_MM, Slabs
 from rtqa.geometry.structures import Structure, cuboid
 
 LEAST_BINS = 4000
 ROWS_ACROSS = 48  # in a cube of the structure's volume
 PITCH_LIMITS_MM = (0.1, 3.0)
 NEGLIGIBLE_CC, NEGLIGIBLE_SHARE = 0.005, 1e-4  # less outside than both is rounding of coordinates
-WIDEST_MM = 5000.0
+SLIVER_MM = 1e-6
+WIDEST_MM = 10_000.0
 
 
 def compute_dvhs(
@@ -65,7 +66,7 @@ def _bin_edges_gy(dose: Volume) -> Floats:
 
 def _dvh(structure: Structure, dose: Volume, edges_gy: Floats, fineness: float) -> Dvh:
     slabs = structure.slabs
-    if not np.abs(slabs.edges_xyxy_mm).max(initial=0) < WIDEST_MM:
+    if not np.abs(slabs.edges_xyxy_mm).max(initial=0) <= WIDEST_MM:
         raise InputError(
             f"{structure.name} has points over {WIDEST_MM / 1000:g} m from the origin. "
             "Correct or remove it, and export the structures again."
@@ -77,7 +78,7 @@ def _dvh(structure: Structure, dose: Volume, edges_gy: Floats, fineness: float) 
         z_mm, y_mm, x_mm = (np.array(axis, float) for axis in dose.grid.axes_zyx_mm)
         kernels.integrate(
             slabs.edges_xyxy_mm,
-            *_layers(slabs),
+            *_layers(slabs, z_mm),
             (dose.values_zyx, z_mm, y_mm, x_mm),
             pitch_mm,
             edges_gy[0],
@@ -107,26 +108,37 @@ def _dvh(structure: Structure, dose: Volume, edges_gy: Floats, fineness: float) 
         mean_gy=min(max(gy_mm3 / covered_mm3, least_gy), most_gy) if covered_cc else None,
         dose_gy=dose_gy,
         at_least_cc=np.minimum(at_least_cc, covered_cc),
-        notes=_notes(structure, volume_cc, covered_cc),
+        notes=_notes(structure, covered_cc, dose.grid.z_mm),
     )
 
 
-def _layers(slabs: Slabs) -> tuple[NDArray[np.int64], Floats, Floats]:
+def _layers(slabs: Slabs, frames_z_mm: Floats) -> tuple[NDArray[np.int64], Floats, Floats]:
     """The stretches between joined planes, and the straight ends past the others."""
     joins, tops = np.flatnonzero(slabs.joined), np.flatnonzero(~slabs.joined)
     bottoms = np.concatenate([[0], tops[:-1] + 1])
     lower, upper = np.r_[joins, bottoms, tops], np.r_[joins + 1, bottoms, tops]
     z0 = np.r_[slabs.z_mm[joins], slabs.low_mm[bottoms], slabs.z_mm[tops]]
     z1 = np.r_[slabs.z_mm[joins + 1], slabs.z_mm[bottoms], slabs.high_mm[tops]]
+    volumes_mm3 = (slabs.areas_mm2[lower] + slabs.areas_mm2[upper]) / 2 * (z1 - z0)
+    # Dose grids often stop at the last CT slice. A contour there keeps its whole slab.
+    on_grid = _on_grid(slabs, frames_z_mm)
+    kept, (first, last) = on_grid[lower] & on_grid[upper], frames_z_mm[[0, -1]]
+    z0[kept] = np.clip(z0[kept], first, last - SLIVER_MM)
+    z1[kept] = np.clip(z1[kept], first + SLIVER_MM, last)
     return (
         slabs.starts[np.column_stack([lower, lower + 1, upper, upper + 1])],
         np.column_stack([z0, z1]),
-        (slabs.areas_mm2[lower] + slabs.areas_mm2[upper]) / 2 * (z1 - z0),
+        volumes_mm3,
     )
 
 
-def _notes(structure: Structure, volume_cc: float, covered_cc: float) -> tuple[str, ...]:
+def _on_grid(slabs: Slabs, frames_z_mm: Floats) -> Mask:
+    return np.abs(slabs.z_mm - np.clip(slabs.z_mm, *frames_z_mm[[0, -1]])) <= SAME_PLANE_MM
+
+
+def _notes(structure: Structure, covered_cc: float, frames_z_mm: Floats) -> tuple[str, ...]:
     name, slabs, notes = structure.name, structure.slabs, []
+    volume_cc = slabs.volume_cc
     if not volume_cc:
         if slabs.areas_mm2.any():
             return (f"{name} is one plane, and no other slice gives its thickness. Add the CT.",)
@@ -135,9 +147,16 @@ def _notes(structure: Structure, volume_cc: float, covered_cc: float) -> tuple[s
         notes.append(f"{name} is wholly outside the dose grid, so its dose is unknown.")
     elif outside_cc := volume_cc - covered_cc:
         notes.append(
-            f"{100 * outside_cc / volume_cc:.3g}% of {name} ({outside_cc:.4g} cm³) is uncovered: "
+            f"{100 * outside_cc / volume_cc:.3g}% of {name} ({outside_cc:,.2f} cm³) is uncovered: "
             "outside the dose grid. Its mean and minimum are those of the covered part; its "
             "maximum, Dx and Vx are lower bounds."
+        )
+    overhangs_mm = np.maximum(frames_z_mm[0] - slabs.low_mm, slabs.high_mm - frames_z_mm[-1])
+    ends = _on_grid(slabs, frames_z_mm)[[0, -1]]
+    if covered_cc and (overhang_mm := overhangs_mm[[0, -1]][ends].max(initial=0)) > SAME_PLANE_MM:
+        notes.append(
+            f"{name} ends on the dose grid's last plane, whose dose is taken for the "
+            f"{overhang_mm:.2g} mm that its slab reaches past it."
         )
     if slabs.skips_slices:
         notes.append(f"{name} regularly skips slices. It was filled in between its contours.")

@@ -12,7 +12,8 @@ from rtqa.geometry.structures import Structure
 
 _TARGET = f"({'|'.join(TARGETS).lower()})"
 _ONE_OF_SEVERAL = re.compile(
-    _TARGET + r"(?:[ _.]|[1-9][0-9]*+(?:\.[0-9]++)?+|-(?=[a-z]|[2-9][0-9])|c?gy|total|all|sum"
+    _TARGET
+    + r"(?:[ _.]|[1-9][0-9]*+(?:\.[0-9]++)?+|-(?=total|all|primary|[2-9][0-9])|c?gy|total|all|sum"
     r"|primary|boost|nodes?|nodal|ln|p|n|prostate|breast|lung|brain|pelvis)+"
 )
 _USUAL_MARGINS_MM = "35"
