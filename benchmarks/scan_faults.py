@@ -30,6 +30,14 @@ def wrong_ssd(scan: Scan, sign: int) -> Scan:
     return replace(scan, ssd_mm=scan.ssd_mm + 100 * sign)
 
 
+def wrong_ssd_same_field(scan: Scan, sign: int) -> Scan | None:
+    """By the inverse square alone, as when the field is set at the surface. No width changes."""
+    if scan.kind != "pdd":
+        return None
+    distance_mm = scan.ssd_mm + scan.position_mm
+    return replace(scan, dose=scan.dose * (distance_mm / (distance_mm + 100 * sign)) ** 2)
+
+
 def wrong_field(scan: Scan, sign: int) -> Scan:
     fits = all(30 <= side + 20 * sign <= 400 for side in scan.field_mm)
     return replace(scan, field_mm=tuple(s + 20 * (sign if fits else -sign) for s in scan.field_mm))
@@ -62,6 +70,7 @@ FAULTS: dict[str, tuple[Plant, Cause]] = {
     "2 mm depth offset": (depth_offset, Cause.DEPTH_OFFSET),
     "2% tilt": (tilt, Cause.TILT),
     "3 mm off centre": (off_centre, Cause.OFF_CENTRE),
+    "Also: SSD, inverse square only": (wrong_ssd_same_field, Cause.SSD),
 }
 
 
@@ -137,7 +146,9 @@ def report(results: dict[tuple[str, str, str], list[tuple[str, ScanCheck]]]) -> 
             if cause:
                 faults.append([share_pct(both, test) for test in tests])
         table.add_row("Healthy", "all", str(len(both)), f"{share_pct(both, flagged):.1f}")
-        table.add_row("Mean of the six", "all", "", *(f"{v:.1f}" for v in np.mean(faults, axis=0)))
+        table.add_row(
+            "Mean of the six", "all", "", *(f"{v:.1f}" for v in np.mean(faults[:6], axis=0))
+        )
         print(table)
 
 

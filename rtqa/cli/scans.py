@@ -124,8 +124,10 @@ def check(
         references=list(references.values()),
         approved=references["baseline"].scans if baseline else (),
     )
-    unread = [Verdict.NOT_CHECKED] * len(found.problems)
-    verdict, notes = overall([*(each.verdict for each in checks), *unread]), used.notes(found.scans)
+    coverage = [each.coverage(checks) for each in references.values()]
+    undone = len(found.problems) + sum(count == 0 for count, _ in coverage)
+    verdict = overall([each.verdict for each in checks] + [Verdict.NOT_CHECKED] * undone)
+    notes = used.notes(found.scans) + [sentence for _, sentence in coverage]
     if as_json:
         result = {"verdict": verdict, "scans": list(map(check_record, checks)), "notes": notes}
         print_json(result | _unused(found), started=started)
@@ -233,6 +235,8 @@ def _select(
     )
     found = select_scans(files, given, cavity_radius_mm=cavity_radius_mm)
     tell([*found.problems, *dict.fromkeys(f"Left out: {why}" for _, why in found.left_out)])
+    named = (f"{s.file}: {note}" for s in found.scans for note in s.notes if "file's name," in note)
+    tell(dict.fromkeys(named))
     return found
 
 

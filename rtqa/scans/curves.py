@@ -1,6 +1,7 @@
 """Scans processed as in Zhao et al.: depth doses normalised at 10 cm, profiles centred."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from rtqa.scans.smoothing import polynomial, value_at, without_spikes
 
 NORMALISATION_DEPTH_MM = 100.0
 CENTRAL_SHARE = 0.8
+_LONGEST_STEP_MM = 50.0
+_DEAD_SHARE = 0.01
 _GRID_MM = 0.25
 _GRADIENT_BLUR_MM = 1.0
 
@@ -43,6 +46,31 @@ class Curve:
         half_width_mm = self.edges.half_width_mm if self.edges else 0.0
         return np.abs(self.position_mm) <= CENTRAL_SHARE * half_width_mm
 
+    @property
+    def plateau_mm(self) -> float:
+        """Half the central 80%, or less where steps are so coarse that the edge would leak in."""
+        if self.edges is None:
+            return 0.0
+        half_width_mm = self.edges.half_width_mm
+        inside = np.searchsorted(self.position_mm, CENTRAL_SHARE * half_width_mm).clip(
+            1, self.position_mm.size - 1
+        )
+        step_mm = self.position_mm[inside] - self.position_mm[inside - 1]
+        return float(min(CENTRAL_SHARE * half_width_mm, half_width_mm - 2.5 * min(step_mm, 6)))
+
+    @cached_property
+    def hole_mm(self) -> tuple[float, float] | None:
+        """The first stretch with no points, or in which a photon depth dose reads nothing."""
+        position_mm = self.position_mm
+        if self.scan.axis == "depth" and self.scan.radiation != "electron":
+            dead_mm = position_mm[
+                (position_mm > 5) & (self.clean_pct < _DEAD_SHARE * self.clean_pct.max())
+            ]
+            if dead_mm.size:
+                return float(dead_mm[0]), float(dead_mm[-1])
+        gaps = np.flatnonzero(np.diff(position_mm) > _LONGEST_STEP_MM)
+        return (float(position_mm[gaps[0]]), float(position_mm[gaps[0] + 1])) if gaps.size else None
+
     def reaches(self, position_mm: float) -> bool:
         return bool(self.position_mm[0] <= position_mm <= self.position_mm[-1])
 
@@ -59,7 +87,7 @@ def process(scan: Scan) -> Curve:
     level = 0.0
     if scan.radiation != "electron" or edges:
         level = value_at(position_mm, clean, at_mm, within_mm=within_mm)
-    if not position_mm[0] <= at_mm <= position_mm[-1] or level < 0.05 * clean.max():
+    if not position_mm[0] <= at_mm <= position_mm[-1] or level <= 0.05 * clean.max():
         level = scan.dose.max()
     return Curve(
         scan=scan,
@@ -77,11 +105,11 @@ def magnification(ssd_mm: float, depth_mm: float) -> float:
 
 def tilt_pct(curve: Curve) -> float | None:
     """Rise of a straight line across the central 80%, fitted to the profile's odd part."""
-    central = curve.central
-    if curve.edges is None or central.sum() < 5:
+    central = np.abs(curve.position_mm) <= curve.plateau_mm
+    if curve.edges is None or central.sum() < 4:
         return None
     x = curve.position_mm[central]
-    dose, mirrored = curve.dose_pct[central], np.interp(-x, *curve.points)
+    dose, mirrored = curve.clean_pct[central], np.interp(-x, curve.position_mm, curve.clean_pct)
     odd = (dose - mirrored) / np.maximum(dose + mirrored, 1.0)
     return float(200 * polynomial(x / (CENTRAL_SHARE * curve.edges.half_width_mm), odd, 1)[1])
 

@@ -53,7 +53,12 @@ class Given:
             if value is not None and getattr(scan, name) is None
         }
         words = ", ".join(ATTRIBUTE_WORDS[name] for name in filled if name in ATTRIBUTE_WORDS)
-        notes = (f"Given by the user, not the file: {words}.",) if words else ()
+        notes: tuple[str, ...] = (f"Given by the user, not the file: {words}.",) if words else ()
+        notes += tuple(
+            f"The {ATTRIBUTE_WORDS[name]} comes from the file's name, not from the value given."
+            for name in scan.from_filename
+            if name in ATTRIBUTE_WORDS and offered.get(name) not in (None, getattr(scan, name))
+        )
         return replace(scan, **filled, notes=scan.notes + notes)
 
 

@@ -15,7 +15,7 @@ from rtqa.scans.checks.misfit import SCORES, Spread
 from rtqa.scans.prediction.bands import Band
 from rtqa.scans.prediction.beam import Beam
 from rtqa.scans.prediction.population import MIN_MACHINES, Population
-from rtqa.scans.prediction.setups import Setup
+from rtqa.scans.prediction.setups import MAX_DEPTH_MM, Setup
 from rtqa.scans.scan import Energy, Scan
 from rtqa.store.folders import STARTERS, ModelCard, ModelFolder
 
@@ -84,15 +84,21 @@ class ScanModel:
         return self.widening(beam.setup) * band.half_width_pct(beam, position_mm, dose_pct)
 
     def range_caveat(self, setup: Setup) -> str | None:
-        """What a result must say if its set-up is beyond those fitted at its energy."""
-        reach = self.reach.get(f"{setup.energy}/{setup.kind}")
-        deep_enough = setup.kind == "pdd" or setup.depth_mm >= _SHALLOWEST_MM
-        if not reach or (setup.side_mm <= reach[0] and setup.depth_mm <= reach[1] and deep_enough):
+        """What a result must say if its set-up is beyond those that the model was tried on."""
+        side_mm, depth_mm = self.reach.get(f"{setup.energy}/{setup.kind}", (np.inf, MAX_DEPTH_MM))
+        beyond = {
+            f"fields up to {side_mm:.0f} mm": setup.side_mm > side_mm,
+            f"profiles from dmax to {depth_mm:g} mm deep": setup.kind == "profile"
+            and not _SHALLOWEST_MM <= setup.depth_mm <= depth_mm,
+            "SSDs of 900 and 1000 mm": abs(setup.ssd_mm - 950) > 70,
+            "nearly square fields": max(setup.field_mm) > 1.5 * min(setup.field_mm),
+        }
+        tried = " and ".join(words for words, outside in beyond.items() if outside)
+        if not tried:
             return None
-        depth = f" and depths from dmax to {reach[1]:g} mm" if setup.kind == "profile" else ""
         return (
-            f"Extrapolated: at {setup.energy} the model has seen fields up to {reach[0]:.0f} mm"
-            f"{depth}, so the band is widened {_BEYOND_REACH_WIDENING:g} times."
+            f"Extrapolated: at {setup.energy} the model is only known to hold for {tried}, so the "
+            f"band is widened {_BEYOND_REACH_WIDENING:g} times."
         )
 
     def _energy_widening(self, energy: Energy) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rtqa.arrays import Floats
-from rtqa.scans.curves import CENTRAL_SHARE, Curve, Edges, tilt_pct
+from rtqa.scans.curves import Curve, Edges, tilt_pct
 from rtqa.scans.smoothing import noise_pct, polynomial, running_mean, value_at
 
 LABELS = {
@@ -27,7 +27,7 @@ _SMOOTHING_MM = 5.0  # keeps single noisy points from setting flatness and symme
 
 
 def parameters(curve: Curve) -> dict[str, float]:
-    """Those of LABELS that this curve allows."""
+    """Those of LABELS that this curve allows, taken with its spikes removed."""
     found: dict[str, float | None] = {}
     if curve.scan.axis == "depth":
         found = _depth_dose(curve)
@@ -38,7 +38,7 @@ def parameters(curve: Curve) -> dict[str, float]:
 
 def peak(curve: Curve) -> tuple[float, float] | None:
     """Depth and dose of the maximum, or None if the scan starts or ends before it."""
-    depth_mm, dose = curve.points
+    depth_mm, dose = curve.position_mm, curve.clean_pct
     rough = running_mean(depth_mm, dose, width_mm=3.0)
     top = int(rough.argmax())
     if top in (0, dose.size - 1) or rough[top] < 1.005 * max(rough[0], rough[-1]):
@@ -57,14 +57,14 @@ def peak(curve: Curve) -> tuple[float, float] | None:
 
 
 def _depth_dose(curve: Curve) -> dict[str, float | None]:
-    depth_mm, dose = curve.points
+    depth_mm, dose = curve.position_mm, curve.clean_pct
     dmax_mm, top = peak(curve) or (None, None)
     if curve.scan.radiation == "electron":
         beyond = depth_mm >= depth_mm[dose.argmax()]
         r50_mm = _crossing(depth_mm[beyond], dose[beyond], (top or dose.max()) / 2)
         return {"dmax_mm": dmax_mm, "r50_mm": r50_mm}
     d10, d20 = (
-        value_at(depth_mm, dose, at_mm, within_mm=15.0) if curve.reaches(at_mm) else None
+        value_at(depth_mm, dose, at_mm, within_mm=15.0) if _measured_at(curve, at_mm) else None
         for at_mm in (100.0, 200.0)
     )
     falling = (depth_mm > 40) & (depth_mm < 200)
@@ -77,8 +77,13 @@ def _depth_dose(curve: Curve) -> dict[str, float | None]:
     }
 
 
+def _measured_at(curve: Curve, depth_mm: float) -> bool:
+    first_mm, last_mm = curve.hole_mm or (np.inf, np.inf)
+    return curve.reaches(depth_mm) and not first_mm - 15 < depth_mm < last_mm + 15
+
+
 def _profile(curve: Curve, edges: Edges) -> dict[str, float | None]:
-    x, dose = curve.points
+    x, dose = curve.position_mm, curve.clean_pct
     sides = [(-x[x <= 0][::-1], dose[x <= 0][::-1]), (x[x >= 0], dose[x >= 0])]
     inflection_pct = [float(np.interp(edges.half_width_mm, *side)) for side in sides]
     fff = curve.scan.fff
@@ -103,10 +108,10 @@ def _profile(curve: Curve, edges: Edges) -> dict[str, float | None]:
         "penumbra_left_mm": penumbras_mm[0],
         "penumbra_right_mm": penumbras_mm[1],
     }
-    central = curve.central
-    if central.sum() < 5 or curve.scan.wedge:
+    reach_mm = curve.plateau_mm
+    central = np.abs(x) <= reach_mm
+    if central.sum() < 4 or curve.scan.wedge:
         return found
-    reach_mm = CENTRAL_SHARE * edges.half_width_mm
     even_mm = np.linspace(-reach_mm, reach_mm, 2 * int(reach_mm) + 3)
     even = running_mean(even_mm, np.interp(even_mm, x, dose), width_mm=_SMOOTHING_MM)
     if unflattened:

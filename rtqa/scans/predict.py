@@ -1,7 +1,7 @@
 """Predicts a machine's other fields from the scans it has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ MAX_CURVES = 2000
 _USUAL_DEPTH_MM = 300.0
 _TAIL_MM = 50.0
 _HARMLESS = {Cause.OFF_CENTRE}  # profiles are centred before use
+_MOST_DOUBTS = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -85,11 +86,11 @@ def predict_scans(
     if ridge:
         notes = [f"{ridge.card.method}. {ridge.card.trained_on}"]
         depths_mm = depths_mm or [PROFILE_DEPTH_MM] * any(s.curve.edges for s in samples)
-    doubted = sum(check.verdict != Verdict.PASS for check in inputs)
-    if doubted:
-        notes.append(
-            f"{doubted} of the {len(inputs)} scans predicted from did not pass the checks."
-        )
+    doubted = [check for check in inputs if check.causes and check.causes[0] not in _HARMLESS]
+    notes += [
+        f"In doubt, as it is predicted from {check.curve.scan.label}. {check.likely_cause}"
+        for check in doubted[:_MOST_DOUBTS]
+    ]
     own = {
         kind: OwnScans([s for s in samples if s.setup.kind == kind], model.population)
         for kind in {sample.setup.kind for sample in samples}
@@ -100,6 +101,8 @@ def predict_scans(
         else _by_default(setup, own[setup.kind], model, notes)
         for setup in _setups(samples, energy, fields_mm, depths_mm, ssd_mm)
     ]
+    unsure = {check.curve.scan.axis for check in doubted}
+    curves = [replace(c, validated=False) if c.scan.axis in unsure else c for c in curves]
     return Prediction(curves=curves, inputs=inputs, left_out=left_out, notes=notes)
 
 
@@ -113,6 +116,8 @@ def _only_energy(scans: Sequence[Scan]) -> Energy | None:
 def _usable(check: ScanCheck, model: ScanModel) -> Sample:
     sample = sample_of(check.curve)
     model.population.at(sample.setup.energy)
+    if sample.setup.kind == "pdd" and not (check.comparisons and "dmax_mm" in check.parameters):
+        raise InputError(f"{check.curve.scan.label} must run from before dmax to 100 mm or more.")
     for finding in check.findings:
         if finding.verdict == Verdict.FAIL and finding.causes[0] not in _HARMLESS:
             raise InputError(f"{check.curve.scan.label} fails its check. {check.likely_cause}")

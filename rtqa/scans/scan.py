@@ -137,6 +137,14 @@ class Scan:
         rounded = [None if mm is None else round(mm) for mm in lengths_mm]
         return self.energy, self.axis, self.wedge, *rounded, *offsets
 
+    def repeats(self, other: "Scan") -> bool:
+        """True for one measurement exported twice: two differ by more than rounding."""
+        return bool(
+            self.dose.size == other.dose.size
+            and np.abs(self.position_mm - other.position_mm).max() < 0.11
+            and np.abs(self.dose / self.dose.max() - other.dose / other.dose.max()).max() < 0.0015
+        )
+
     @cached_property
     def checksum(self) -> str:
         """Identifies the points, whatever file they came in."""

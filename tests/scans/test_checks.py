@@ -33,12 +33,16 @@ def scaled(factor):
     return lambda scan: replace(scan, dose=scan.dose * factor(scan.position_mm))
 
 
-def cut(at_mm):
+def kept(where):
     def spoil(scan):
-        kept = scan.position_mm <= at_mm
-        return replace(scan, position_mm=scan.position_mm[kept], dose=scan.dose[kept])
+        chosen = where(scan.position_mm)
+        return replace(scan, position_mm=scan.position_mm[chosen], dose=scan.dose[chosen])
 
     return spoil
+
+
+def cut(at_mm):
+    return kept(lambda position_mm: position_mm <= at_mm)
 
 
 def noise(x):
@@ -64,6 +68,10 @@ def test_healthy_scans_pass(energy):
         (PDD, taken_with(energy=Energy(10)), Cause.ENERGY, "like 10 MV"),
         (PDD, moved(2), Cause.DEPTH_OFFSET, "2 mm deeper"),
         (PDD, moved(-2), Cause.DEPTH_OFFSET, "2 mm shallower"),
+        (PDD, moved(10), Cause.DEPTH_OFFSET, "10 mm deeper"),
+        (PDD, scaled(lambda z: z < 120), Cause.TRUNCATED, "no reading from 120 to 300 mm"),
+        (PDD, kept(lambda z: abs(z - 125) > 64), Cause.TRUNCATED, "from 60 to 190 mm"),
+        (PROFILE, scaled(lambda x: 1 + 10 * (x == 70)), Cause.SPIKES, "at 70 mm"),
         (PDD, cut(120), Cause.TRUNCATED, "ends at 120 mm"),
         (PDD, cut(50), Cause.TRUNCATED, "ends at 50 mm"),
         (PDD, scaled(noise), Cause.NOISE, "scatter"),
@@ -168,6 +176,13 @@ def test_a_penumbra_is_judged_by_distance(healthy):
     assert against_baseline(102.8).limit == "1 mm"
 
 
+def test_a_centre_that_moved_from_the_baseline_is_flagged(healthy):
+    baseline = moved(-1.8)(healthy[PROFILE])
+    scan = moved(1.8)(synthetic_scan(Setup.of(baseline), seed=7))
+    found = flagged([scan], references=[Reference("baseline", [baseline])])
+    assert "+3.6 mm from that of the baseline" in found[PROFILE].likely_cause
+
+
 def test_planning_system_curves_have_their_own_tolerance(healthy):
     calculated = replace(healthy[PDD], source="calculated")
     drifted = synthetic_scan(Setup.of(healthy[PDD]), seed=7, harder_pct=0.75)
@@ -175,7 +190,14 @@ def test_planning_system_curves_have_their_own_tolerance(healthy):
     assert (check.findings[-1].verdict, check.findings[-1].limit) == ("pass", "2%")
 
 
-@pytest.mark.parametrize("change", [{}, {"source": "predicted", "dose": np.linspace(100, 1, 301)}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"position_mm": np.arange(301) + 0.04},
+        {"source": "predicted", "dose": np.linspace(100, 1, 301)},
+    ],
+)
 def test_neither_the_scan_itself_nor_a_prediction_is_a_reference(healthy, change):
     references = [Reference("baseline", [replace(healthy[PDD], **change)])]
     assert (

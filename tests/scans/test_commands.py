@@ -67,6 +67,12 @@ def test_an_unread_file_keeps_the_others_but_stops_a_pass(years, tmp_path):
     assert (result["verdict"], len(result["scans"]), len(result["problems"])) == ("warn", 12, 1)
 
 
+def test_a_baseline_that_compared_nothing_stops_a_pass(years):
+    result = result_of("check", years[0], "--baseline", years[0])
+    assert result["verdict"] == "warn"
+    assert "0 of 12 scans could be compared with the baseline." in result["notes"]
+
+
 def test_an_energy_that_contradicts_the_file_is_refused(years):
     refused = rtqa_scans("check", years[0], "--energy", "10")
     assert refused.returncode == 2

@@ -71,6 +71,18 @@ def test_depth_doses_are_normalised_at_10_cm_and_profiles_centred():
     assert np.interp([-50, 0, 50], *curve.points) == pytest.approx([50, 100, 50], abs=0.5)
 
 
+@pytest.mark.parametrize("centre_mm", [0.5, 1.5, 2.5])
+def test_coarse_steps_do_not_make_a_small_field_lopsided(centre_mm):
+    scan = profile(np.arange(-60.0, 61, 5), half_mm=25, sigma_mm=2, centre_mm=centre_mm)
+    assert figures(scan)["symmetry_pct"] < 0.1
+
+
+def test_one_spike_changes_no_figure():
+    for scan, at in ((depth_dose(), 14), (profile(np.arange(-90.0, 91)), 160)):
+        spiked = replace(scan, dose=scan.dose + 0.6 * (np.arange(scan.dose.size) == at))
+        assert figures(spiked) == pytest.approx(figures(scan), abs=0.05)
+
+
 def test_a_half_profile_has_no_width():
     assert figures(profile(np.arange(0.0, 91))) == {}
 

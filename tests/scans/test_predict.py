@@ -77,6 +77,27 @@ def test_what_was_not_validated_is_labelled_and_has_a_wider_band():
     assert "Extrapolated" in beyond.scan.notes[-1]
 
 
+@pytest.mark.parametrize(
+    "wanted", [{"fields_mm": [(30, 300)]}, {"fields_mm": LARGE, "ssd_mm": 800}]
+)
+def test_long_fields_and_unusual_ssds_are_not_called_validated(wanted):
+    assert not any(curve.validated for curve in predict_scans(reference_scans(), **wanted).curves)
+
+
+def test_a_depth_dose_in_centimetres_is_refused():
+    pdd = reference_scans()[0]
+    with pytest.raises(InputError, match="100 mm or more"):
+        predict_scans([replace(pdd, position_mm=pdd.position_mm / 10)], fields_mm=LARGE)
+
+
+def test_a_doubt_about_an_input_is_passed_on():
+    pdd, crossline, inline = reference_scans()
+    tilted = replace(crossline, dose=crossline.dose * (1 + crossline.position_mm / 5000))
+    prediction = predict_scans([pdd, tilted, inline], fields_mm=LARGE)
+    assert [curve.validated for curve in prediction.curves] == [True, False, True]
+    assert "Tilted scan" in prediction.notes[-1]
+
+
 def test_a_faulty_input_is_left_out_or_refused():
     pdd, *profiles = reference_scans()
     faulty = replace(reference_scans("15")[0], energy_mv=6.0)

@@ -21,6 +21,10 @@ def limit_findings(
     curve: Curve, parameters: dict[str, float], tolerances: ScanTolerances
 ) -> list[Finding]:
     """For a measured photon scan whose set-up is complete. Widths are judged apart."""
+    if curve.hole_mm:
+        span = "{:.0f} to {:.0f} mm".format(*curve.hole_mm)
+        hole = _truncated(f"nothing from {span}", "no gap", f"there is no reading from {span}")
+        return [replace(hole, verdict=Verdict.FAIL)]
     own = _depth_dose if curve.scan.axis == "depth" else _profile
     return [*own(curve, parameters, tolerances), *_quality(curve, parameters, tolerances)]
 
@@ -31,6 +35,14 @@ def tilt_explanation(scan: Scan, tilt_pct: float) -> str:
         f"{abs(tilt_pct):.1f}% across the central 80% of the {scan.axis} profile. Level the "
         "scanning arm, turn the tank by 180° and scan again: a tilted arm turns with the tank, "
         "a steering error stays with the machine."
+    )
+
+
+def off_centre_explanation(off_mm: float, origin: str) -> str:
+    return (
+        f"Off-centre scan or a misplaced jaw: the field's centre lies {off_mm:+.1f} mm from "
+        f"{origin}. Turn the collimator by 180° and scan again: a jaw error changes sides, a "
+        "tank offset does not."
     )
 
 
@@ -117,9 +129,7 @@ def _profile(
         " mm",
         (tolerances.centre_warn_mm, tolerances.centre_fail_mm),
         Cause.OFF_CENTRE,
-        f"Off-centre scan or a misplaced jaw: the field's centre lies {off_mm:+.1f} mm from where "
-        "it was set. Turn the collimator by 180° and scan again: a jaw error changes sides, a "
-        "tank offset does not.",
+        off_centre_explanation(off_mm, "where it was set"),
     )
     if abs(set_mm) > 3 or "symmetry_pct" not in parameters:
         return

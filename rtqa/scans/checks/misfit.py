@@ -36,7 +36,17 @@ _PENUMBRA_ZONE = _FIELD_ZONES.size + 2
 _STEPS_MM: dict[Cause, dict[float, float]] = {
     Cause.SSD: {50: -3.0, 100: -1.0, 200: -2.5},
     Cause.FIELD_SIZE: {10: -2.5, 20: -1.6, 30: -2.5, 50: -2.3, 100: -3.0},
-    Cause.DEPTH_OFFSET: {1.5: -2.3, 2: -1.6, 3: -2.1, 4: -3.0, 6: -3.5},
+    Cause.DEPTH_OFFSET: {
+        1.5: -2.3,
+        2: -1.6,
+        3: -2.1,
+        4: -3.0,
+        5: -3.0,
+        7: -4.0,
+        10: -3.0,
+        15: -4.0,
+        20: -4.0,
+    },
 }
 _ENERGY_PRIOR = -1.2
 _OTHER_FAULT_PRIOR, _OTHER_FAULT_SCALE = -2.0, 4.0

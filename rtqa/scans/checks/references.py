@@ -10,7 +10,8 @@ import numpy as np
 from rtqa.analysis.gamma import distance_to_agreement_mm
 from rtqa.analysis.verdicts import Verdict, graded
 from rtqa.arrays import Floats
-from rtqa.scans.checks.results import Cause, Comparison, Finding
+from rtqa.scans.checks.limits import off_centre_explanation
+from rtqa.scans.checks.results import Cause, Comparison, Finding, ScanCheck
 from rtqa.scans.checks.tolerances import ScanTolerances
 from rtqa.scans.curves import Curve, process
 from rtqa.scans.parameters import peak
@@ -40,7 +41,7 @@ class Reference:
     def compare(self, curve: Curve, limits: ScanTolerances) -> tuple[Finding, Comparison | None]:
         check = self.name[0].upper() + self.name[1:]
         alike = self._by_setup.get(curve.scan.setup_key, [])
-        others = [scan for scan in alike if scan.checksum != curve.scan.checksum]
+        others = [scan for scan in alike if not scan.repeats(curve.scan)]
         if not others:
             why = "is this very scan" if alike else "has no curve of this set-up"
             return _not_checked(check, f"The {self.name} {why}."), None
@@ -52,7 +53,12 @@ class Reference:
             normalised = curve.reaches(100) and expected.reaches(100)
         else:
             normalised = bool(curve.edges and expected.edges)
-        if not normalised or shared.sum() < max(5, _LEAST_OVERLAP * shared.size):
+        if (
+            curve.hole_mm
+            or expected.hole_mm
+            or not normalised
+            or shared.sum() < max(5, _LEAST_OVERLAP * shared.size)
+        ):
             why = f"This scan and that of the {self.name} have too little range in common."
             return _not_checked(check, why), None
         when = f" of {others[0].measured_on:%Y-%m-%d}" if others[0].measured_on else ""
@@ -63,7 +69,31 @@ class Reference:
             expected_pct=np.interp(position_mm[shared], *expected.points),
         )
         measured = position_mm[shared], curve.clean_pct[shared]
-        return self._finding(check, curve, measured, expected, limits), comparison
+        finding = self._finding(check, curve, measured, expected, limits)
+        if curve.edges and expected.edges and not finding.flagged:
+            moved = self._moved(check, curve.edges.centre_mm - expected.edges.centre_mm, limits)
+            finding = moved if moved.flagged else finding
+        return finding, comparison
+
+    def coverage(self, checks: Sequence[ScanCheck]) -> tuple[int, str]:
+        """How many of the scans were compared with this reference, and that as a sentence."""
+        count = sum(
+            finding.check.lower() == self.name.lower() and finding.verdict != Verdict.NOT_CHECKED
+            for check in checks
+            for finding in check.findings
+        )
+        return count, f"{count} of {len(checks)} scans could be compared with the {self.name}."
+
+    def _moved(self, check: str, by_mm: float, limits: ScanTolerances) -> Finding:
+        """Both curves were centred, which hides this."""
+        return Finding(
+            check=check,
+            verdict=graded(by_mm, warn=limits.centre_warn_mm, fail=limits.centre_fail_mm),
+            measured=f"centre {by_mm:+.1f} mm",
+            limit=f"{limits.centre_warn_mm:g} mm",
+            causes=(Cause.OFF_CENTRE,),
+            explanation=off_centre_explanation(by_mm, f"that of the {self.name}"),
+        )
 
     def _finding(
         self,

@@ -90,7 +90,11 @@ def check_scans(
 
 
 def _against_limits(entries: Sequence[_Entry], tolerances: ScanTolerances) -> None:
-    across = [e for e in entries if "width_mm" in e.parameters and e.curve.scan.axis != "diagonal"]
+    across = [
+        e
+        for e in entries
+        if "width_mm" in e.parameters and e.curve.scan.axis != "diagonal" and not e.curve.hole_mm
+    ]
     widths = [(entry.curve.scan, entry.parameters["width_mm"]) for entry in across]
     for entry, finding in zip(across, width_findings(widths, tolerances), strict=True):
         entry.findings.append(finding)

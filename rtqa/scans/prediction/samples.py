@@ -69,6 +69,8 @@ class Sample:
 def sample_of(curve: Curve) -> Sample:
     """InputError says why the model cannot describe the curve."""
     setup = Setup.of(curve.scan)
+    if curve.hole_mm:
+        raise InputError("Part of this curve is missing.")
     found = _depth_dose(curve, setup) if setup.kind == "pdd" else _profile(curve, setup)
     return Sample(curve=curve, setup=setup, observations={each.name: each for each in found})
 
