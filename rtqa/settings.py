@@ -115,6 +115,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 
 _package = Path(__file__).parent
 _assets = _package if (_package / "templates").is_dir() else _package.parent
+if not os.access(_package, os.W_OK):  # Numba keeps its compiled kernels beside the code if it can
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(RTQA_HOME / "kernels"))
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

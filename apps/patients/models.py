@@ -12,6 +12,8 @@ from django.urls import reverse
 
 from apps.common.immutable import Immutable
 
+STAGING = "cases/staging"
+
 
 class SiteKey(models.Model):
     """The one row. Its secret makes the pseudonyms, and locking it orders changes to cases."""
@@ -103,6 +105,7 @@ class Protocol(Immutable):
     description = models.TextField(blank=True)
     fractions = models.PositiveIntegerField(null=True, blank=True)
     goals = models.JSONField()
+    demo = models.BooleanField(default=False)
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
@@ -200,7 +203,7 @@ class Analysis(models.Model):
 class Upload(models.Model):
     """File names may name the patient, so messages about files stay here and out of the job."""
 
-    folder = models.CharField(max_length=100)  # in storage
+    token = models.CharField(max_length=32, unique=True)  # names its folders in storage
     names = models.JSONField(default=list)  # of the staged files, until they are read
     pseudonymised = models.BooleanField(default=False)
     job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, related_name="+")
@@ -220,3 +223,11 @@ class Upload(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("patients:upload", args=[self.pk])
+
+    @property
+    def staging_folder(self) -> str:
+        return f"{STAGING}/{self.token}"
+
+    @property
+    def originals_folder(self) -> str:
+        return f"cases/originals/{self.token}"

@@ -6,14 +6,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 from apps.common.files import read_stored
+from apps.common.text import storable
 from apps.patients.models import Case, CaseLink
+from apps.reports.document import plain
 
 if TYPE_CHECKING:
     from rtqa.dicom.cases import Link, LoadedCase
@@ -68,6 +70,15 @@ def ct_open(key: str) -> "Volume":
         z_mm, y_mm, x_mm = saved.values()
     # Copy-on-write, because Numba would compile its kernels again for a read-only array.
     return Volume(Grid(x_mm=x_mm, y_mm=y_mm, z_mm=z_mm), np.asarray(np.load(values, mmap_mode="c")))
+
+
+def storable_json(value: Any) -> Any:
+    """Plain values whose text, which came from files, any database accepts."""
+    if isinstance(value, dict):
+        return {key: storable_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable_json(item) for item in value]
+    return storable(value) if isinstance(value, str) else plain(value)
 
 
 def delete_on_commit(names: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from django.db.models import Max, QuerySet
 
 from apps.accounts.models import User
 from apps.audit.services import record
+from apps.common.immutable import ImmutableQuerySet
 from apps.common.text import storable
 from apps.machines.models import Machine
 from apps.registry.models import ModelVersion
@@ -73,7 +74,11 @@ def latest_verdicts() -> QuerySet[Report]:
 
 
 def demo_reports_delete() -> None:
-    reports = Report.objects.filter(demo=True)
+    reports_delete(Report.objects.filter(demo=True))
+
+
+def reports_delete(reports: ImmutableQuerySet[Report]) -> None:
+    """With their files. Only the demo's reports and a deleted patient's ever go."""
     for report in reports:
         for name in (report.file, report.pdf_file):
             transaction.on_commit(partial(default_storage.delete, name))
