@@ -53,6 +53,7 @@ RTQA_APPS = [
     "apps.beamdata",
     "apps.scanlibrary",
     "apps.patients",
+    "apps.viewer",
 ]
 INSTALLED_APPS = [
     *RTQA_APPS,

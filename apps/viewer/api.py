@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.utils.decorators import method_decorator
+from django.views.decorators.cache import never_cache
+from drf_spectacular.utils import extend_schema
+from rest_framework import status, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from apps.accounts.models import Role
+from apps.accounts.permissions import user_of
+from apps.jobs.api import JobSerializer
+from apps.viewer import serializers, services
+from apps.viewer.models import Comparison
+
+
+@method_decorator(never_cache, "dispatch")
+class ComparisonViewSet(viewsets.ReadOnlyModelViewSet):
+    """Two doses compared. The `results` of each one's report also hold DVH figures and profiles."""
+
+    queryset = Comparison.objects.select_related("report")
+    filterset_fields = ["reference_case", "evaluated_case"]
+    write_role = Role.PLANNER
+
+    def get_serializer_class(self) -> Any:
+        if self.action == "retrieve":
+            return serializers.ComparisonDetailSerializer
+        return serializers.ComparisonSerializer
+
+    @extend_schema(request=serializers.NewComparisonSerializer, responses={202: JobSerializer})
+    def create(self, request: Request) -> Response:
+        """Start a comparison. The job's `result` names its `comparison` and `report`."""
+        entered = serializers.NewComparisonSerializer(data=request.data)
+        entered.is_valid(raise_exception=True)
+        job = services.comparison_start(user=user_of(request), **entered.validated_data)
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+
+router = SimpleRouter()
+router.register("dose-comparisons", ComparisonViewSet)

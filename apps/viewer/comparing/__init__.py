@@ -1,0 +1,1 @@
+"""The job that compares two doses, and its report."""
