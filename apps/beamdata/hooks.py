@@ -4,7 +4,7 @@ from django.template.loader import render_to_string
 from apps.accounts.models import Role, User
 from apps.accounts.permissions import user_of
 from apps.beamdata import selectors
-from apps.beamdata.attention import waiting_for
+from apps.beamdata.attention import settled_reports, waiting_for
 from apps.beamdata.extensions import scan_set_actions
 from apps.beamdata.models import SetCheck
 from apps.beamdata.services.demo import demo_sets_delete, demo_start
@@ -21,6 +21,7 @@ extensions.home_actions.add(UPLOAD)
 extensions.machine_actions.add(UPLOAD)
 extensions.machine_actions.add(Link(label="Trends", url_name="beamdata:trends", order=20))
 extensions.attention(waiting_for)
+extensions.settled_reports(settled_reports)
 extensions.demo_remover(demo_sets_delete)
 
 

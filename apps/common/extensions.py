@@ -63,6 +63,8 @@ home_actions = Links()
 machine_actions = Links()  # each is followed with ?machine=<id>
 
 attention: Hooks[Callable[[User], Iterable[Attention]]] = Hooks()
+# The ids of reports that later work has settled, where the same topic does not express that.
+settled_reports: Hooks[Callable[[], Iterable[int]]] = Hooks()
 
 # These return HTML from `render_to_string`. A report's panels are not in its exports.
 machine_panel: Hooks[Callable[[HttpRequest, "Machine"], str]] = Hooks()

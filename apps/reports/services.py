@@ -10,6 +10,7 @@ from django.db.models import Max, QuerySet
 from apps.accounts.models import User
 from apps.audit.services import record
 from apps.common.immutable import ImmutableQuerySet
+from apps.common.extensions import settled_reports
 from apps.common.text import storable
 from apps.machines.models import Machine
 from apps.registry.models import ModelVersion
@@ -70,7 +71,8 @@ def latest_verdicts() -> QuerySet[Report]:
     """For each machine in use, its newest report with a verdict of each kind and topic."""
     judged = Report.objects.filter(machine__retired=False).exclude(verdict="").order_by()
     newest = judged.values("machine", "kind", "topic").annotate(newest=Max("id")).values("newest")
-    return Report.objects.filter(pk__in=newest).select_related("machine")
+    settled = [pk for source in settled_reports for pk in source()]
+    return Report.objects.filter(pk__in=newest).exclude(pk__in=settled).select_related("machine")
 
 
 def demo_reports_delete() -> None:

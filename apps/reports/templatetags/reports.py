@@ -5,10 +5,12 @@ These build their HTML directly, because a report draws them hundreds of times.
 
 import json
 from collections.abc import Sequence
+from html import escape
 from typing import Any
 
 from django import template
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from apps.reports.charts import Chart
 from apps.reports.document import Table
@@ -54,16 +56,13 @@ def data_table(table: Table | dict[str, Any], links: Sequence[str] = ()) -> str:
     for row, link in zip(shown, links, strict=False):
         row[0] = format_html('<a href="{}">{}</a>', link, row[0])
     headings = zip(aligns, (column["heading"] for column in columns), strict=True)
-    body = (
-        [format_html_join("", '<td class="{}">{}</td>', zip(aligns, row, strict=True))]
-        for row in shown
-    )
+    body = "".join(f"<tr>{''.join(map(_cell_html, aligns, row))}</tr>" for row in shown)
     return format_html(
         '<div class="table-responsive"><table class="table table-sm data">{}'
         "<thead><tr>{}</tr></thead><tbody>{}</tbody></table></div>",
         format_html("<caption>{}</caption>", described["title"]) if described["title"] else "",
         format_html_join("", '<th scope="col" class="{}">{}</th>', headings),
-        format_html_join("", "<tr>{}</tr>", body),
+        SafeString(body),
     )
 
 
@@ -72,6 +71,11 @@ def overview_table(document: dict[str, Any]) -> str:
     sections = enumerate(document["sections"], start=1)
     links = [f"#section-{number}" for number, section in sections if section["verdict"]]
     return data_table(document["overview"], links)
+
+
+def _cell_html(align: str, shown: str) -> str:
+    """Django's own escaping takes half the time of a large report's page."""
+    return f'<td class="{align}">{shown if isinstance(shown, SafeString) else escape(shown)}</td>'
 
 
 def _cell(cell: Any, decimals: int | None) -> str:
