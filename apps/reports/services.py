@@ -9,8 +9,8 @@ from django.db.models import Max, QuerySet
 
 from apps.accounts.models import User
 from apps.audit.services import record
-from apps.common.immutable import ImmutableQuerySet
 from apps.common.extensions import settled_reports
+from apps.common.immutable import ImmutableQuerySet
 from apps.common.text import storable
 from apps.machines.models import Machine
 from apps.registry.models import ModelVersion
