@@ -90,3 +90,6 @@ class TrainingTable(Table):
     @cached_property
     def active_ids(self) -> set[int]:
         return active_ids()
+
+    def render_outcome(self, value: str) -> str:
+        return value.partition(". ")[0].removesuffix(".")

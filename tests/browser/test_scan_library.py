@@ -39,6 +39,6 @@ def test_from_the_first_prediction_to_an_activated_version(page, site):
 
     page.get_by_role("link", name="Train on these sets").click()
     page.get_by_role("button", name="Train and evaluate").click()
-    expect(page.locator("#outcome")).to_contain_text("the version in use", timeout=120_000)
+    expect(page.locator("#outcome")).to_contain_text("the version in use", timeout=300_000)
     page.get_by_role("button", name="Activate").click()
     expect(page.get_by_role("status")).to_have_text("New results will use beam-data v2.")

@@ -73,7 +73,7 @@ def test_the_default_is_trained_on_the_filtered_library_and_awaits_activation(
     activate = f"/registry/{version.pk}/activate/"
     assert activate in client.get(report.get_absolute_url()).text
     assert activate not in client_as("planner").get(report.get_absolute_url()).text
-    assert report.summary in client_as("viewer").get("/scanlibrary/training/").text
+    assert "the version in use" in client_as("viewer").get("/scanlibrary/training/").text
 
     folder = client.get(f"/scanlibrary/training/{training.pk}/folder/").getvalue()
     zipfile.ZipFile(BytesIO(folder)).extractall(tmp_path)
