@@ -9,7 +9,7 @@ from rtqa.scans.formats import write_csv
 from rtqa.scans.model import ScanModel
 from rtqa.scans.prediction.beam import OwnScans
 from rtqa.scans.prediction.setups import AXES, Setup
-from rtqa.scans.scan import Energy, Scan
+from rtqa.scans.scan import SYNTHETIC_NOTE, Energy, Scan
 
 SIDES_MM = (50.0, 100.0, 200.0, 300.0)
 _NOISE = 0.001
@@ -36,7 +36,7 @@ def synthetic_scan(setup: Setup, *, seed: int = 0, harder_pct: float = 0.0) -> S
         field_mm=setup.field_mm,
         ssd_mm=setup.ssd_mm,
         depth_mm=None if setup.kind == "pdd" else setup.depth_mm,
-        notes=("Synthetic scan, made for demonstration.",),
+        notes=(SYNTHETIC_NOTE,),
     )
 
 

@@ -1,5 +1,6 @@
 """The default beam-data model, as one object and as a model folder."""
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -28,7 +29,9 @@ _SHALLOWEST_MM = 10.0
 
 
 def fingerprint(scan: Scan) -> int:
-    return int(scan.checksum[:15], 16)
+    """Of the doses alone, so that a scan is still known after a shift in depth."""
+    doses = (np.round(100 * scan.dose / scan.dose.max(), 3) + 0.0).astype("<f8")
+    return int(hashlib.sha256(doses.tobytes()).hexdigest()[:15], 16)
 
 
 @dataclass(frozen=True, eq=False)

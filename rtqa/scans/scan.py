@@ -17,6 +17,7 @@ Radiation = Literal["photon", "electron"]
 Source = Literal["tank", "array", "calculated", "predicted"]
 
 SAD_MM = 1000.0
+SYNTHETIC_NOTE = "Synthetic scan, made for demonstration."  # exports carry it
 ATTRIBUTE_WORDS = {
     "axis": "scan direction",
     "energy_mv": "energy",
@@ -88,6 +89,10 @@ class Scan:
         if self.radiation == "electron" or self.energy_mv is None or self.fff is None:
             return None
         return Energy(self.energy_mv, self.fff)
+
+    @property
+    def is_synthetic(self) -> bool:
+        return SYNTHETIC_NOTE in self.notes
 
     @property
     def missing(self) -> tuple[str, ...]:

@@ -74,9 +74,9 @@ def predicted_findings(
         min(excess, abs(difference_pct) / _LEAST_DIFFERENCE_PCT),
         Cause.SHAPE,
         f"Unusual shape: at {position_mm:.0f} mm the dose is {abs(difference_pct):.1f}% "
-        f"{'above' if difference_pct > 0 else 'below'} its prediction, and no wrong setting "
-        "explains it. Scan again with a reference detector: drift in the output or the water "
-        "level does not repeat, a property of the beam or the detector does.",
+        f"{'above' if difference_pct > 0 else 'below'} its prediction. Scan again with a "
+        "reference detector: drift in the output or the water level "
+        "does not repeat, a property of the beam or the detector does.",
     )
     # An unusual machine is not a faulty one, so the typical beam alone can only warn of this.
     shape = replace(shape, tentative=True)

@@ -52,7 +52,7 @@ def _limited(
     finding = Finding(
         check=check,
         verdict=graded(value, warn=levels[0], fail=levels[1]),
-        measured=f"{value:.2f}{unit}",
+        measured=f"{value:z.2f}{unit}",
         limit=f"{levels[0]:g}{unit}",
     )
     return replace(finding, causes=(cause,), explanation=why) if finding.flagged else finding
