@@ -13,8 +13,7 @@ from apps.beamdata.services.uploads import locked
 from apps.beamdata.wording import counted
 from rtqa.analysis.verdicts import Verdict
 from rtqa.errors import InputError
-
-_SYNTHETIC = "Synthetic scan"  # how the note on a demo scan begins, in whatever file it travels
+from rtqa.scans.scan import SYNTHETIC_NOTE
 
 
 @transaction.atomic
@@ -33,7 +32,7 @@ def baseline_approve(
     if not chosen:
         raise InputError("A baseline needs at least one photon tank scan.")
     notes = (note for each in chosen for note in each.scan.stated["notes"])
-    if not scan_set.demo and any(note.startswith(_SYNTHETIC) for note in notes):
+    if not scan_set.demo and SYNTHETIC_NOTE in notes:
         raise InputError("Synthetic scans cannot join a real machine's baseline.")
     not_passed = sum(each.verdict != Verdict.PASS for each in chosen)
     if not_passed and not reason.strip():
