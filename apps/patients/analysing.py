@@ -109,6 +109,7 @@ class _Reading:
             wanted = prescription_gy and dvh.number in targets[:MOST_CONFORMITIES]
             indices = conformity(dvh, dose, prescription_gy) if wanted else None
             record = about | dvh_record(dvh, conformity=indices, curve_points=CURVE_POINTS)
+            record["conformity_notes"] = list(indices.notes) if indices else []
             if stored := theirs.get(dvh.number):
                 figures = {"volume_cc": stored.volume_cc, "mean_gy": stored.mean_gy}
                 record["planning_system"] = figures

@@ -11,6 +11,7 @@ from django.db import models
 from django.urls import reverse
 
 from apps.common.immutable import Immutable
+from rtqa.errors import InputError
 
 STAGING = "cases/staging"
 
@@ -121,6 +122,11 @@ class Protocol(Immutable):
     def get_absolute_url(self) -> str:
         return reverse("patients:protocol", args=[self.pk])
 
+    @classmethod
+    def newest(cls) -> models.QuerySet["Protocol"]:
+        by_name = cls.objects.order_by().values("name").annotate(last=models.Max("id"))
+        return cls.objects.filter(pk__in=by_name.values("last"))
+
 
 class StructureAlias(models.Model):
     """A structure name whose role someone has confirmed for the whole site."""
@@ -187,6 +193,31 @@ class Case(models.Model):
     def has(self, part: str) -> bool:
         """`part` is ct, slices, structures, plan or dose."""
         return all(lack["part"] != part for lack in self.lacking)
+
+    @property
+    def parts(self) -> list[tuple[str, str]]:
+        """Each part's name, and whether it is present, partial or absent."""
+        partial = {"ct": not self.has("slices"), "dose": not self.has("dose")}
+        states = []
+        for name in ("CT", "structures", "plan", "dose"):
+            state = "partial" if partial.get(name.lower()) else "present"
+            states.append((name, state if self.outline["parts"][name.lower()] else "absent"))
+        return states
+
+    def summary(self) -> dict[str, Any]:
+        """Its analysis, never one of earlier contents."""
+        if not self.is_analysed:
+            raise InputError("The case has not been analysed yet. Wait for its job, or start it.")
+        return self.analysis.summary
+
+    def dosed_summary(self) -> dict[str, Any]:
+        """The same, for a case with DVHs. Any other is refused with what it needs."""
+        summary = self.summary()
+        if not summary["dvhs"]:
+            needs = [e["sentence"] for e in self.lacking if e["part"] in ("structures", "dose")]
+            causes = [summary["problems"].get(part) for part in ("structures", "dose")]
+            raise InputError(" ".join(["The case has no DVHs.", *needs, *filter(None, causes)]))
+        return summary
 
 
 class Analysis(models.Model):

@@ -96,6 +96,8 @@
     }
   }
 
+  window.rtqaCharts = { loadPlotly, text, layout }; // for pages that draw charts of their own
+
   const observer = new IntersectionObserver(
     (entries) => {
       for (const { target, isIntersecting } of entries) {

@@ -10,6 +10,7 @@ SETUP = "/accounts/setup/1/"
 # A viewer may change only their own account; the job services decide for themselves.
 VIEWER_MAY_POST = re.compile(
     r"/accounts/(login|logout|password|tokens|setup)/|.*/jobs/1/(cancel|retry)/"
+    r"|.*/patients/search/"  # only reads, by POST so that names stay out of addresses
 )
 
 
