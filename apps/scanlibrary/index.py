@@ -14,14 +14,9 @@ def mark(scan: Scan) -> str:
     return scan.checksum[:16]
 
 
-def is_synthetic(scan: Scan) -> bool:
-    """A demo scan keeps its note in whatever file it travels."""
-    return any(note.startswith("Synthetic scan") for note in scan.notes)
-
-
 def indexed(scans: Iterable[Scan]) -> dict[str, Any]:
     """The fields of a `LibrarySet`. Only photon beams measured in a tank belong in the library."""
-    measured = [scan for scan in scans if not (why_not_tank_photons(scan) or is_synthetic(scan))]
+    measured = [scan for scan in scans if not (why_not_tank_photons(scan) or scan.is_synthetic)]
     by_mark = {mark(scan): [str(scan.energy), _ridge_field(scan)] for scan in measured}
     dates = [scan.measured_on for scan in measured if scan.measured_on]
     return {"scans": by_mark, "scan_count": len(by_mark), "measured_on": max(dates, default=None)}

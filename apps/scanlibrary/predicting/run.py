@@ -8,7 +8,6 @@ from apps.common.files import store_once
 from apps.jobs.runner import Run
 from apps.reports.services import report_create
 from apps.scanlibrary import selectors
-from apps.scanlibrary.index import is_synthetic
 from apps.scanlibrary.models import Method, Prediction
 from apps.scanlibrary.predicting.agreement import agreements
 from apps.scanlibrary.predicting.report import prediction_document
@@ -55,7 +54,7 @@ def predict_and_report(
         tolerances=tolerance_set.tolerances,
         approved=beamdata.baseline_scans(machine),
     )
-    if machine.demo or any(map(is_synthetic, offered)):
+    if machine.demo or any(scan.is_synthetic for scan in offered):
         prediction = _marked(prediction, machine.name, SYNTHETIC_NOTE)
     exported = _marked(prediction, machine.name, f"Predicted by {version} from {scan_set}.")
     run.progress(0.7, "Writing the report")
