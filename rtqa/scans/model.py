@@ -23,7 +23,7 @@ from rtqa.store.folders import STARTERS, ModelCard, ModelFolder
 TASK = "beam-data"
 KINDS = ("pdd", "profile")
 _FEW_MACHINES_WIDENING = 1.5
-_UNSEEN_ENERGY_WIDENING = 2.0
+_UNSEEN_ENERGY_WIDENING = 2.5
 _BEYOND_REACH_WIDENING = 1.5
 _SHALLOWEST_MM = 10.0
 
@@ -60,6 +60,9 @@ class ScanModel:
     def _fold_of(self) -> dict[int, Fold]:
         return {mark: fold for fold in self.folds for mark in fold.fingerprints.tolist()}
 
+    def has_seen(self, scan: Scan) -> bool:
+        return fingerprint(scan) in self._fold_of
+
     def population_without(self, scan: Scan) -> Population:
         """A fit that has never seen this scan, so that it cannot vouch for itself."""
         fold = self._fold_of.get(fingerprint(scan))
@@ -67,11 +70,15 @@ class ScanModel:
 
     def without(self, scans: Sequence[Scan]) -> "ScanModel":
         """The model as it was before it saw the machine that these scans are of, if it did."""
-        seen = [scan for scan in scans if scan.energy and fingerprint(scan) in self._fold_of]
+        seen = [scan for scan in scans if scan.energy and self.has_seen(scan)]
         if not seen:
             return self
         commonest = max(seen, key=lambda scan: self.machines.get(scan.energy or Energy(0), 0))
-        return replace(self, population=self.population_without(commonest))
+        population, own = self.population_without(commonest), {scan.energy for scan in seen}
+        machines = {
+            e: n - (e in own) for e, n in self.machines.items() if e in population.by_energy
+        }
+        return replace(self, population=population, machines=machines)
 
     def is_validated(self, energy: Energy) -> bool:
         return self.machines.get(energy, 0) >= MIN_MACHINES
@@ -107,7 +114,7 @@ class ScanModel:
     def _energy_widening(self, energy: Energy) -> float:
         if self.is_validated(energy):
             return 1.0
-        return _FEW_MACHINES_WIDENING if energy in self.machines else _UNSEEN_ENERGY_WIDENING
+        return _FEW_MACHINES_WIDENING if self.machines.get(energy) else _UNSEEN_ENERGY_WIDENING
 
     def notes(self, scans: Iterable[Scan]) -> list[str]:
         """What a result for these scans must say of the model."""

@@ -158,8 +158,9 @@ def _setups(
 def _by_ridge(
     setup: Setup, samples: Sequence[Sample], ridge: RidgeModel, notes: Sequence[str]
 ) -> PredictedCurve:
-    validated = ridge.card.settings["sets"] >= ADVISED_SETS
-    return _curve(setup, *ridge.predict(setup, samples), notes=notes, validated=validated)
+    pair, dose_pct, half_pct = ridge.predict(setup, samples)
+    validated = min(ridge.card.settings["sets"], pair.examples) >= ADVISED_SETS
+    return _curve(setup, pair.output_mm, dose_pct, half_pct, notes=notes, validated=validated)
 
 
 def _by_default(

@@ -1,7 +1,7 @@
 """Fits the default model, from nothing or by refining an earlier one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,7 +43,7 @@ def train(
     if not by_machine:
         raise InputError("None of these scans is of an open, centred photon field of 3 to 40 cm.")
     equations = {machine: machine_equations(samples) for machine, samples in by_machine.items()}
-    machines = Counter(e for own in by_machine.values() for e in {s.setup.energy for s in own})
+    machines = _machines_by_energy(by_machine.values())
 
     def fit(without: str | None = None, keeping: Sequence[Sample] = ()) -> Population:
         kept = [own for machine, own in equations.items() if machine != without]
@@ -87,7 +87,10 @@ def train(
         else:
             spreads[kind] = calibrate(groups)
     if base:
-        machines.update(base.machines)
+        fresh = [
+            own for own in by_machine.values() if not any(base.has_seen(s.curve.scan) for s in own)
+        ]
+        machines = Counter(base.machines) + _machines_by_energy(fresh) | machines
     return ScanModel(
         card=ModelCard(
             task=TASK, method=METHOD, trained_on=trained_on, input_range=_input_range(machines)
@@ -129,6 +132,10 @@ def left_out_models(
             start_from = base.without(scans[name]).population if base else None
             models[name] = replace(models[name], population=fit_population(kept, start_from))
     return models
+
+
+def _machines_by_energy(machines: Iterable[Sequence[Sample]]) -> Counter[Energy]:
+    return Counter(energy for own in machines for energy in {s.setup.energy for s in own})
 
 
 def _reach(

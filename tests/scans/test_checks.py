@@ -165,6 +165,11 @@ def test_drift_from_the_baseline_is_graded(healthy, drift_pct, verdict):
     assert check.comparisons[-1].against == "Baseline"
 
 
+def test_an_approved_scan_of_the_wrong_field_does_not_fault_sound_ones(healthy):
+    wrong = replace(healthy["Crossline 20×20 cm at 100 mm"], field_mm=(100.0, 100.0))
+    assert not flagged([healthy[PROFILE]], approved=[wrong])
+
+
 def test_a_penumbra_is_judged_by_distance(healthy):
     def against_baseline(side_mm):
         scan = taken_with(field_mm=(side_mm, 100))(healthy[PROFILE])

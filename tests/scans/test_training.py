@@ -69,6 +69,11 @@ def test_a_scan_is_checked_by_a_fit_that_has_not_seen_its_machine(library):
     assert error_pct(library[0], model=model) != pytest.approx(error_pct(library[0]), rel=0.05)
 
 
+def test_a_machine_trained_on_twice_counts_once(library):
+    once = train(library[:1], trained_on="", base=ScanModel.starter())
+    assert train(library[:1], trained_on="", base=once).machines == once.machines
+
+
 def test_training_adds_an_energy_that_the_starter_lacks(library):
     soft = [replace(scan, energy_mv=4.0) for scan in synthetic_set(Energy(6), harder_pct=-5)]
     model = train([ScanSet(machine="Linac", scans=soft)], trained_on="", base=ScanModel.starter())

@@ -15,7 +15,7 @@ from rtqa.scans.prediction.bands import comparable
 from rtqa.scans.scan import Energy, Scan
 
 _HINT = 4.0  # log odds added to a cause that most scans of the other kind have shown
-_LEAST_DIFFERENCE_PCT = 1.0  # a smaller one is no fault, however unusual
+_LEAST_DIFFERENCE_PCT = 1.0  # a smaller one fails nothing, however telling
 
 
 def predicted_comparison(standing: Standing) -> Comparison:
@@ -49,6 +49,7 @@ def predicted_findings(
 
     alone, among = standing.alone, standing.among
     sample, scan, edges = alone.sample, alone.sample.curve.scan, alone.sample.curve.edges
+    misfits = [each for each in (alone, among) if each]
 
     excess, suspects = _wrong_setup(standing, hints)
     setup = finding("Set-up and energy", excess, None, "")
@@ -63,6 +64,8 @@ def predicted_findings(
             and not edges
             and _may_be_tuned_alike(sample.setup.energy, looks_like)
         ):
+            setup = replace(setup, verdict=Verdict.WARN)
+        if max(abs(each.worst_point[1]) for each in misfits) < _LEAST_DIFFERENCE_PCT:
             setup = replace(setup, verdict=Verdict.WARN)
     yield setup
 
@@ -90,7 +93,6 @@ def predicted_findings(
             explanation=f"This scan and '{standing.rival.curve.scan.label}' disagree, and either "
             "could be the faulty one. A scan of a third field size would tell.",
         )
-    misfits = [each for each in (alone, among) if each]
     if sample.tilt_pct is not None:
         excess = max(each.excess["tilt"] for each in misfits)
         # A level scan among tilted ones is not at fault.

@@ -72,6 +72,8 @@ def check_scans(
         progress(done / len(beams))
         _against_limits(members, tolerances)
         known = usable_samples(scan for scan in approved if scan.energy == energy)
+        # A profile of another field than it says would mislead, approved or not.
+        known = [each for each in known if abs(each.width_error_mm) <= tolerances.width_fail_mm]
         _against_predictions(members, known, model, tolerances)
         for entry in members:
             for reference in references:

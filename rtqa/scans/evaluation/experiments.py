@@ -79,10 +79,13 @@ def learning_curve(
     equations: Mapping[str, MachineEquations],
     examples: Mapping[PairKey, list[Example]],
     bases: Mapping[str, Population | None],
+    progress: Callable[[float], None],
 ) -> list[Row]:
     """Error against the number of machines trained on, for trials of one energy."""
     rng, errors = np.random.default_rng(0), defaultdict(list)
-    for machine in list(dict.fromkeys(trial.machine for trial in trials))[:_MOST_LEFT_OUT]:
+    left_out = list(dict.fromkeys(trial.machine for trial in trials))[:_MOST_LEFT_OUT]
+    for done, machine in enumerate(left_out):
+        progress(done / len(left_out))
         others = [other for other in equations if other != machine]
         own = [trial for trial in trials if trial.machine == machine and trial.ridge_input]
         for size in (size for size in _LIBRARY_SIZES if size <= len(others)):

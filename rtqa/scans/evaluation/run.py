@@ -84,7 +84,9 @@ def evaluate(
         by_machine=_table(
             whole[(whole.energy == str(energy)) & (whole.method == DEFAULT)], ["kind", "machine"]
         ),
-        learning_curve=learning_curve(main, equations, examples, bases),
+        learning_curve=learning_curve(
+            main, equations, examples, bases, lambda share: progress(0.75 + 0.2 * share)
+        ),
         sensitivity=sensitivity(main, models, others),
         energy=str(energy),
     )

@@ -58,6 +58,10 @@ class Pair:
             self.left @ (self.right @ np.interp(self.input_mm, *curve.points)) + self.intercept_pct
         )
 
+    @property
+    def examples(self) -> int:
+        return len(self.right)
+
     def accepts(self, curve: Curve) -> bool:
         return curve.reaches(self.input_mm[0] + 2) and curve.reaches(self.input_mm[-1] - 2)
 
@@ -143,15 +147,15 @@ class RidgeModel:
         )
         return cls(card, pairs, bands)
 
-    def predict(self, setup: Setup, samples: Sequence[Sample]) -> tuple[Floats, Floats, Floats]:
-        """Position, dose and half the band, from the 10×10 cm scan if there is one."""
+    def predict(self, setup: Setup, samples: Sequence[Sample]) -> tuple[Pair, Floats, Floats]:
+        """The pair used, the dose and half the band, from the 10×10 cm scan if there is one."""
         if not in_ridge_range(setup):
             raise InputError("Ridge predicts only at SSD 100 cm, and profiles only at 100 mm.")
         along = [s for s in samples if s.setup.axis == setup.axis and in_ridge_range(s.setup)]
         for sample in sorted(along, key=lambda s: abs(s.setup.square_mm - REFERENCE_FIELD_MM[0])):
             key = (setup.energy, setup.kind, sample.setup.field_mm, setup.field_mm)
             if (pair := self.pairs.get(key)) and pair.accepts(sample.curve):
-                return pair.output_mm, pair.predict(sample.curve), self.half_bands_pct[key]
+                return pair, pair.predict(sample.curve), self.half_bands_pct[key]
         raise InputError(
             "This ridge model has no pair that leads from these {} scans, over their range, to "
             "{:g}×{:g} mm. The default model predicts any field.".format(

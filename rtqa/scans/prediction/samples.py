@@ -52,6 +52,12 @@ class Sample:
     def shape(self) -> Observation:
         return self.observations["depth_dose" if self.setup.kind == "pdd" else "profile"]
 
+    @property
+    def width_error_mm(self) -> float:
+        """Of a profile at the isocentre; zero for a depth dose."""
+        offset = self.observations.get("edge_offset")
+        return 2 * float(offset.values[0]) if offset else 0.0
+
     def values_at(self, energy: Energy) -> Floats:
         """What `shape.values` would be, were the scan labelled with another energy."""
         seen, edges = self.shape, self.curve.edges
