@@ -99,7 +99,7 @@ def _inflated(name: str, content: bytes) -> bytes:
 
 def _is_whole(dataset: Dataset, content: bytes) -> bool:
     """Whether the last element ends where the file does. pydicom accepts a short one silently."""
-    pixels = dataset.get_item("PixelData")
+    pixels = dataset.get_item("PixelData", keep_deferred=True)
     if isinstance(pixels, RawDataElement) and pixels.length != _UNDEFINED_LENGTH:
         return len(pixels.value or b"") == pixels.length  # nothing that matters comes after
     # Group 0 is padding, or a network command that pydicom moves to the end.
