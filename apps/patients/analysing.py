@@ -1,6 +1,7 @@
 """The analysis job: read each part of a case, compute its DVHs, and store them as plain values."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from apps.jobs.runner import Run
@@ -22,7 +23,6 @@ from rtqa.geometry.structures import Structure
 
 CURVE_POINTS = 200
 MOST_CONFORMITIES = 12
-FAR_BELOW = 0.7
 
 
 def run_analysis(run: Run, case_id: int) -> None:
@@ -77,17 +77,27 @@ class _Reading:
         self.summary["prescription_gy"] = self._case.given_prescription_gy or stated_gy
 
     def dose(self) -> None:
-        dose, prescription_gy = self._loaded.dose, self.summary["prescription_gy"]
-        max_gy, notes = float(dose.volume.values_zyx.max()), list(dose.notes)
-        if dose.doubtful:
+        dose, given_gy = self._loaded.dose, self._case.given_prescription_gy
+        max_gy, notes, doubtful = (
+            float(dose.volume.values_zyx.max()),
+            list(dose.notes),
+            dose.doubtful,
+        )
+        if doubtful:
             self.summary["doubts"].append(notes.pop())
-        elif prescription_gy and max_gy < FAR_BELOW * prescription_gy:
+        # The user's prescription overrules the plan's, which may be that of several phases.
+        if given_gy and (doubtful := _expecting(self._loaded, given_gy).dose.doubtful):
             self.summary["doubts"].append(
-                f"The dose's maximum, {max_gy:.3g} Gy, is far below the prescription of "
-                f"{prescription_gy:g} Gy. Check that it is the whole course."
+                f"The dose's maximum, {max_gy:.3g} Gy, is far from the given prescription of "
+                f"{given_gy:g} Gy. Check both."
             )
         self.summary["notes"] += notes
-        self.summary["dose"] = {"basis": dose.basis, "fractions": dose.fractions, "max_gy": max_gy}
+        self.summary["dose"] = {
+            "basis": dose.basis,
+            "fractions": dose.fractions,
+            "max_gy": max_gy,
+            "doubtful": doubtful,
+        }
 
     def structures(self) -> None:
         drawn = self._loaded.structure_set
@@ -95,7 +105,8 @@ class _Reading:
         self.summary["notes"] += drawn.notes
         if empty := [each.name for each in drawn.structures if not each.planes]:
             self.summary["notes"].append(f"Left out, as points or empty: {', '.join(empty)}.")
-        self.summary["structures"] = [_described(each) for each in solids]
+        targets = _targets(solids)
+        self.summary["structures"] = [_described(s, targets.get(s.number, "")) for s in solids]
         if self.summary["dose"]:
             self._dvhs(solids)
 
@@ -129,15 +140,26 @@ class _Reading:
         self.summary["notes"] += described["notes"]
 
 
-def _described(structure: Structure) -> dict[str, Any]:
-    suggested = suggest_role(structure.name, structure.kind)
-    kinds = (suggested.role[:3] if suggested else "", structure.kind)
+def _expecting(loaded: LoadedCase, dose_gy: float) -> LoadedCase:
+    basis = replace(loaded.case.basis, expected_gy=dose_gy)
+    return replace(loaded, case=replace(loaded.case, basis=basis))
+
+
+def _targets(solids: Sequence[Structure]) -> dict[int, str]:
+    """PTV, CTV and so on by number. Names come first, as rings are often given a target's type."""
+    named = {s.number: hint.role[:3] for s in solids if (hint := suggest_role(s.name, s.kind))}
+    typed = {each.number: each.kind for each in solids}
+    named, typed = ({n: k for n, k in kinds.items() if k in TARGETS} for kinds in (named, typed))
+    return named if "PTV" in named.values() else typed | named
+
+
+def _described(structure: Structure, target: str) -> dict[str, Any]:
     rgb = structure.colour_rgb
     return {
         "number": structure.number,
         "name": structure.name,
         "kind": structure.kind,
-        "target": next((kind for kind in kinds if kind in TARGETS), ""),
+        "target": target,
         "colour": f"#{bytes(rgb).hex()}" if rgb else PALETTE[structure.number % len(PALETTE)],
         "volume_cc": structure.slabs.volume_cc,
     }

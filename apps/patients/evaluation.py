@@ -1,6 +1,6 @@
 """Goals and single figures, read from a case's stored DVHs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from rtqa.analysis.roles import RoleMatch, match_roles
 from rtqa.analysis.verdicts import Verdict, overall
 from rtqa.errors import InputError
 from rtqa.geometry.structures import ContourPlane, Structure
+
+DOUBTFUL = "The dose may not be the whole course."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,8 @@ def evaluate(case: Case, protocol: Protocol) -> Evaluation:
         prescription_gy=summary["prescription_gy"],
         fractions=summary["dose"]["fractions"],
     )
+    if summary["dose"]["doubtful"]:  # too low a dose would meet every organ's goal
+        results = [replace(r, verdict=Verdict.NOT_CHECKED, reason=DOUBTFUL) for r in results]
     verdicts = [result.verdict for result in results]
     words = {
         Verdict.PASS: "met",
@@ -53,7 +57,7 @@ def evaluate(case: Case, protocol: Protocol) -> Evaluation:
     }
     counts = [f"{verdicts.count(each)} {word}" for each, word in words.items() if each in verdicts]
     text = f"{len(results)} goal{'s' * (len(results) > 1)}: {', '.join(counts)}."
-    doubts = ["The dose may not be the whole course."] * bool(summary["doubts"])
+    doubts = [DOUBTFUL] * summary["dose"]["doubtful"]
     if goals.fractions and not summary["dose"]["fractions"]:
         doubts.append(f"The protocol is for {goals.fractions} fractions; the case's are unknown.")
     verdict = overall(verdicts)

@@ -1,8 +1,10 @@
 from collections.abc import Iterator
+from datetime import timedelta
 
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 
 from apps.accounts.models import Role, User
 from apps.common import extensions
@@ -12,6 +14,7 @@ from apps.patients.services.demo import demo_delete, demo_start
 from apps.reports.models import Report
 
 MOST_LISTED = 5
+AWAITED_FOR = timedelta(days=14)  # after that, a plan is taken to be on its own on purpose
 IMPORT = Link(label="Import a case", url_name="patients:import", role=Role.PLANNER, order=25)
 
 extensions.navigation.add(Link(label="Patients", url_name="patients:list", order=35))
@@ -22,7 +25,7 @@ extensions.demo_remover(demo_delete)
 
 @attention
 def incomplete_cases(user: User) -> Iterator[Attention]:
-    waiting = Case.objects.filter(incomplete=True)
+    waiting = Case.objects.filter(incomplete=True, updated_at__gt=timezone.now() - AWAITED_FOR)
     for case in waiting[:MOST_LISTED]:
         needs = [part for part in ("structures", "dose") if not case.has(part)]
         yield Attention(

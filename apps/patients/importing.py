@@ -149,16 +149,15 @@ def _count(file: IO[bytes]) -> int:
 
 
 def _require_no_conflict(files: Sequence[Original], stored: Sequence[Original]) -> None:
-    here = "a file already stored"
+    here = "A file already stored"
     headers = [Header.from_json(file.header) for file in files]
     headers += [replace(Header.from_json(file.header), name=here) for file in stored]
     for conflict in find_conflicts(headers):
-        sentence = conflict.sentence[0].upper() + conflict.sentence[1:]
         if all(header.name != here for header in conflict.headers):
             raise InputError(conflict.sentence)
         holders = Case.objects.filter(files__uid__in=[each.uid for each in conflict.headers])
         listed = ", ".join(sorted({str(case).lower() for case in holders}))
         raise InputError(
-            f"{sentence if conflict.headers[0].name == here else conflict.sentence} "
+            f"{conflict.sentence.replace(' ' + here, ' ' + here.lower())} "
             f"To replace the stored one, have a physicist delete {listed} first."
         )

@@ -37,8 +37,9 @@ def statistics_table(dvhs: Sequence[Record]) -> Table:
 
 def indices_table(dvhs: Sequence[Record]) -> Table:
     targets = [dvh | dvh.get("conformity", {}) for dvh in dvhs if dvh["target"]]
-    rows = [[target["name"], *map(target.get, _INDICES)] for target in targets]
-    return Table(columns=["Target", *_INDICES.values()], rows=rows)
+    known = [name for name in _INDICES if any(each.get(name) is not None for each in targets)]
+    rows = [[target["name"], *map(target.get, known)] for target in targets if known]
+    return Table(columns=["Target", *(_INDICES[name] for name in known)], rows=rows)
 
 
 def indices_note(prescription_gy: float | None) -> str:

@@ -87,4 +87,4 @@ def _charts(dvhs: Sequence[dict[str, Any]]) -> Iterator[Chart]:
     for start in range(0, len(series), len(PALETTE)):
         shown = series[start : start + len(PALETTE)]
         panel = Panel(y_label="Volume (%)", series=shown, y_range=(0, 102))
-        yield Chart(x_label="Dose (Gy)", main=panel)
+        yield Chart(x_label="Dose (Gy)", main=panel, tall=True)

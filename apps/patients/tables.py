@@ -11,7 +11,7 @@ class CaseTable(Table):
     identifier = Column("Patient ID", accessor="patient__identifier")
     label = NameColumn("Case", attrs={"td": {"class": "fw-semibold"}})
     parts = TemplateColumn(template_name="patients/parts.html", orderable=False, verbose_name="Has")
-    created_at = DateTimeColumn(attrs=ONE_LINE)
+    created_at = DateTimeColumn(verbose_name="Added", attrs=ONE_LINE)
 
     class Meta:
         model = Case

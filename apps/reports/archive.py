@@ -26,7 +26,8 @@ def pack(document: Document, *, facts: Mapping[str, str], notices: Iterable[str]
         for chart in section.charts:
             number = len(members) + 1
             members[chart_name(number)] = chart.to_json()
-            charts.append({"number": number, "title": chart.title, "tall": bool(chart.lower)})
+            tall = chart.tall or bool(chart.lower)
+            charts.append({"number": number, "title": chart.title, "tall": tall})
         sections.append(
             {
                 "title": section.title,

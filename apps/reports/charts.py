@@ -37,11 +37,13 @@ class Chart:
     main: Panel
     lower: Panel | None = None  # a shorter panel on the same x axis, for a difference or gamma
     title: str = ""
+    tall: bool = False  # gives a single panel more height
 
     def to_json(self) -> dict[str, Any]:
         panels = [panel for panel in (self.main, self.lower) if panel]
         return {
             "title": self.title,
+            "tall": self.tall,
             "x_label": self.x_label,
             "x_is_date": any(_are_dates(series.x) for series in self.main.series),
             "panels": [_panel_json(panel) for panel in panels],

@@ -11,7 +11,7 @@ import numpy as np
 from rtqa.arrays import Floats
 
 WIDTH, LEFT, RIGHT = 680, 54, 668
-PANEL_HEIGHTS = (150, 62)
+PANEL_HEIGHTS, TALL_HEIGHTS = (150, 62), (260, 62)
 PANEL_GAP, LINE_HEIGHT, CHARACTER_WIDTH = 12, 14, 5.6
 DAY_S = 86400
 
@@ -41,7 +41,8 @@ def draw(chart: dict[str, Any]) -> str:
     x = Scale(*_span([v for panel in xs for v in panel], 0.01, least_span), LEFT, RIGHT)
     x_ticks = x.ticks(6, DAY_S) if dated else x.ticks(9)
     parts, top = _legend([series for panel in panels for series in panel["series"]])
-    for panel, panel_xs, height in zip(panels, xs, PANEL_HEIGHTS, strict=False):
+    heights = TALL_HEIGHTS if chart["tall"] else PANEL_HEIGHTS
+    for panel, panel_xs, height in zip(panels, xs, heights, strict=False):
         parts += _panel(panel, panel_xs, x=x, x_ticks=x_ticks, top=top, height=height)
         top += height + PANEL_GAP
     for tick in x_ticks:
