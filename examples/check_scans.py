@@ -103,6 +103,8 @@ def main() -> int:
     try:
         report = check(site, given.machine, given.files, setup, use_names=given.beam_from_names)
         print(f"Verdict: {report['verdict']}. {report['summary']}")
+        for notice in report["document"]["notices"]:
+            print(notice)
         pdf = given.pdf or Path(f"report-{report['id']}.pdf")
         pdf.write_bytes(site.send(f"reports/{report['id']}/pdf/"))
     except (OSError, ValueError) as error:

@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 
 from django.db.models import F
+from django.utils.timezone import localdate
 
 from apps.accounts.models import User
 from apps.beamdata.models import Baseline, ScanResult, ScanSet, SetCheck
 from apps.beamdata.selectors import confirmed_sets
 from apps.common.extensions import Attention
 from rtqa.analysis.verdicts import Verdict
+
+_When = tuple[date | None, int]  # the day of a scan, and the id of its set
 
 
 def waiting_for(user: User) -> Iterator[Attention]:
@@ -45,18 +49,31 @@ def settled_reports() -> Iterator[int]:
     """
     retracted = SetCheck.objects.filter(scan_set__latest_check=None, scan_set__job=None)
     yield from retracted.values_list("report", flat=True)
-    covers: dict[int, set[object]] = defaultdict(set)  # beams and set-ups, by check
-    needs: dict[int, set[object]] = defaultdict(set)
-    results = ScanResult.objects.filter(set_check=F("set_check__scan_set__latest_check"))
-    for check, beam, setup, verdict in results.values_list(
-        "set_check", "scan__beam", "setup_key", "verdict"
-    ):
-        needs[check] |= {beam, setup} if verdict in (Verdict.WARN, Verdict.FAIL) else {beam}
-        covers[check] |= {beam, setup} if verdict != Verdict.NOT_CHECKED else set()
-    later: dict[int, set[object]] = defaultdict(set)
     sets = confirmed_sets().select_related("latest_check")
-    for each in sorted(sets, key=lambda s: (s.measured_on or s.created_at.date(), s.pk))[::-1]:
-        if set_check := each.latest_check:
-            if later[each.machine_id] and needs[set_check.pk] <= later[each.machine_id]:
-                yield set_check.report_id
-            later[each.machine_id] |= covers[set_check.pk]
+    by_check = {each.latest_check_id: each for each in sets}
+    # By machine, and by beam or set-up. None stands for any.
+    measured: dict[tuple[int, object], set[_When]] = defaultdict(set)
+    needs: dict[int, set[tuple[object, date | None]]] = defaultdict(set)
+    for check, beam, setup, verdict, day in ScanResult.objects.filter(
+        set_check=F("set_check__scan_set__latest_check")
+    ).values_list("set_check", "scan__beam", "setup_key", "verdict", "measured_on"):
+        flagged = verdict in (Verdict.WARN, Verdict.FAIL)
+        needs[check] |= {(beam, day), (setup, day)} if flagged else {(beam, day)}
+        if verdict != Verdict.NOT_CHECKED and (each := by_check.get(check)):
+            for key in (None, beam, setup):
+                measured[each.machine_id, key].add((day, each.pk))
+    for each in sets:
+        if each.latest_check and all(
+            any(_follows(other, each, day) for other in measured[each.machine_id, key])
+            for key, day in needs[each.latest_check.pk] or [(None, each.measured_on)]
+        ):
+            yield each.latest_check.report_id
+
+
+def _follows(other: _When, scan_set: ScanSet, day: date | None) -> bool:
+    """A scan without a date may be from any day up to its upload, so it follows no dated one."""
+    other_day, other_set = other
+    if other_day is None:
+        return day is None and other_set > scan_set.pk
+    own = day or localdate(scan_set.created_at), scan_set.pk
+    return other_set != scan_set.pk and (other_day, other_set) > own

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from apps.accounts.models import User
 from apps.beamdata import selectors, setup
 from apps.beamdata.models import ScanResult, ScanSet, SetCheck
-from apps.beamdata.references import BASELINE, NAMES, references_for
+from apps.beamdata.references import BASELINE, NAMES, references_for, why_none
 from apps.beamdata.repeats import copies_within, repeats_of
 from apps.beamdata.report import CheckedSet, document_of
 from apps.beamdata.services.uploads import locked
@@ -46,6 +46,7 @@ def check_set(
     available = references_for(scan_set)
     used = {name: curves for name, curves in available.items() if name in references}
     curves = {name: [each.scan for each in found] for name, found in used.items()}
+    compared = {name: Reference(NAMES[name], found) for name, found in curves.items()}
     version, model = selectors.active_model()
     tolerance_set = selectors.tolerance_set_in_force(scan_set.machine)
     against = ", the ".join(["prediction", *(NAMES[name] for name in used)])
@@ -54,11 +55,13 @@ def check_set(
         [each.scan for each in scans],
         model=model,
         tolerances=tolerance_set.tolerances,
-        references=[Reference(NAMES[name], found) for name, found in curves.items()],
+        references=list(compared.values()),
         approved=curves.get(BASELINE, ()),
         progress=lambda share: run.progress(0.1 + 0.6 * share, "Checking the scans"),
     )
     run.progress(0.7, "Writing the report")
+    measured = [check for check in checks if setup.is_measured(check.curve.scan)]
+    lacking = [why_none(name, scan_set.machine) for name in NAMES if name not in available]
     outcome = CheckedSet(
         scan_set=scan_set,
         files=list(scan_set.files.all()),
@@ -67,6 +70,8 @@ def check_set(
         copies=copies_within(scan_set),
         repeats=repeats_of(scan_set),
         references=used,
+        coverage={name: each.coverage(measured) for name, each in compared.items()},
+        lacking_references=list(filter(None, lacking)),
         unused_references=[name for name in available if name not in used],
         tolerance_set=tolerance_set,
         model_version=version,

@@ -90,6 +90,8 @@ class StoredScan(models.Model):
     file = models.ForeignKey(OriginalFile, models.CASCADE, related_name="scans")
     number = models.PositiveIntegerField()
     checksum = models.CharField(max_length=64, db_index=True)  # of the points, before any shift
+    measurement = models.CharField(max_length=64, db_index=True)  # shared by all its exports
+    point_count = models.PositiveIntegerField(db_index=True)
     stated = models.JSONField()  # what the file says of it
     given = models.JSONField(default=dict)  # overrides what was given for its file
     left_out = models.BooleanField(default=False)

@@ -1,11 +1,54 @@
 """Curves that have been uploaded before."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from apps.beamdata.models import ScanSet
-from apps.beamdata.selectors import listed_sets, scans_in_use
+from django.db.models import Q, QuerySet
+
+from apps.beamdata.models import ScanSet, StoredScan
+from apps.beamdata.selectors import listed_sets, loaded, scans_in_use
 from apps.beamdata.wording import counted
+from rtqa.scans.scan import Scan
+
+_RECENTRED_MM = 0.5  # an export may centre a profile. Moved further, it could hide a fault.
+
+
+def measurements_of(scans: Sequence[Scan]) -> list[str]:
+    """For each, the checksum of the first upload of that measurement, in whichever format."""
+    stored = StoredScan.objects.filter(checksum__in={scan.checksum for scan in scans})
+    known = dict(stored.values_list("checksum", "measurement"))
+    earlier: dict[int, list[tuple[Scan, str]]] = defaultdict(list)  # by their number of points
+    for each in loaded(_candidates([scan for scan in scans if scan.checksum not in known])):
+        earlier[each.row.point_count].append((each.stated, each.row.measurement))
+    for scan in scans:
+        alike = earlier[scan.dose.size]
+        if scan.checksum not in known:
+            found = (measurement for other, measurement in alike if _is_export_of(scan, other))
+            known[scan.checksum] = next(found, scan.checksum)
+        alike.append((scan, known[scan.checksum]))
+    return [known[scan.checksum] for scan in scans]
+
+
+def _candidates(scans: Sequence[Scan]) -> QuerySet[StoredScan]:
+    """Chosen by their rows, so that an upload does not read the points of every year."""
+    rows = StoredScan.objects.filter(point_count__in={scan.dose.size for scan in scans})
+    if all(scan.measured_on for scan in scans):
+        days = {str(scan.measured_on) for scan in scans}
+        rows = rows.filter(Q(stated__measured_on__in=days) | Q(stated__measured_on=None))
+    return rows
+
+
+def _is_export_of(scan: Scan, other: Scan) -> bool:
+    """Smooth curves of two days or set-ups can agree to within rounding too."""
+    for name in ("measured_on", "source", "axis", "depth_mm", "field_mm"):
+        own, others = getattr(scan, name), getattr(other, name)
+        if own is not None and others is not None and own != others:
+            return False
+    apart_mm = float((scan.position_mm - other.position_mm).mean())
+    if abs(apart_mm) > _RECENTRED_MM:
+        return False
+    return scan.repeats(replace(other, position_mm=other.position_mm + apart_mm))
 
 
 @dataclass(frozen=True)
@@ -29,11 +72,11 @@ class Repeat:
 
 def repeats_of(scan_set: ScanSet) -> list[Repeat]:
     """Those under another machine come first."""
-    own = scans_in_use().filter(scan_set=scan_set).values("checksum")
-    same = scans_in_use().filter(checksum__in=own, scan_set_id__lt=scan_set.pk)
+    own = scans_in_use().filter(scan_set=scan_set).values("measurement")
+    same = scans_in_use().filter(measurement__in=own, scan_set_id__lt=scan_set.pk)
     curves = defaultdict(set)
-    for earlier, checksum in same.values_list("scan_set_id", "checksum"):
-        curves[earlier].add(checksum)
+    for earlier, measurement in same.values_list("scan_set_id", "measurement"):
+        curves[earlier].add(measurement)
     repeats = [
         Repeat(earlier, len(curves[earlier.pk]), earlier.machine_id != scan_set.machine_id)
         for earlier in listed_sets().filter(pk__in=curves)
@@ -42,11 +85,11 @@ def repeats_of(scan_set: ScanSet) -> list[Repeat]:
 
 
 def copies_within(scan_set: ScanSet) -> dict[int, str]:
-    """By a scan's id, the earlier file of the same set that holds the same points."""
+    """By a scan's id, the earlier file of the same set that holds the same measurement."""
     firsts: dict[str, str] = {}
     copies = {}
-    for pk, checksum, file in scan_set.scans.values_list("pk", "checksum", "file__name"):
-        if checksum in firsts:
-            copies[pk] = firsts[checksum]
-        firsts.setdefault(checksum, file)
+    for pk, measurement, file in scan_set.scans.values_list("pk", "measurement", "file__name"):
+        if measurement in firsts:
+            copies[pk] = firsts[measurement]
+        firsts.setdefault(measurement, file)
     return copies

@@ -8,7 +8,7 @@ from typing import Any
 
 from apps.beamdata import tables
 from apps.beamdata.models import OriginalFile, ScanSet, ToleranceSet
-from apps.beamdata.references import BASELINE, NAMES, origin_of
+from apps.beamdata.references import NAMES, origin_of
 from apps.beamdata.repeats import Repeat
 from apps.beamdata.scan_sections import parameter_tables, scan_section, titled
 from apps.beamdata.selectors import Loaded
@@ -51,6 +51,8 @@ class CheckedSet:
     copies: Mapping[int, str]  # see `copies_within`
     repeats: Sequence[Repeat]
     references: Mapping[str, list[Loaded]]
+    coverage: Mapping[str, tuple[int, str]]  # of each of those: see `Reference.coverage`
+    lacking_references: Sequence[str]  # sentences: see `why_none`
     unused_references: Sequence[str]  # available, and deselected by the user
     tolerance_set: ToleranceSet
     model_version: ModelVersion
@@ -60,6 +62,10 @@ class CheckedSet:
     def scans(self) -> list[Scan]:
         return [check.curve.scan for _, check in self.checks]
 
+    @property
+    def measured_count(self) -> int:
+        return sum(map(is_measured, self.scans))
+
     @cached_property
     def declined(self) -> list[OriginalFile]:
         """Files that could not be read in full, and that the user did not leave out."""
@@ -67,7 +73,9 @@ class CheckedSet:
 
     def why_left_out(self, each: Loaded) -> str:
         copied = each.row.left_out and self.copies.get(each.row.pk)
-        return f"The same points as a curve in {copied}." if copied else "Left out by the user."
+        return (
+            f"The same measurement as a curve in {copied}." if copied else "Left out by the user."
+        )
 
 
 def document_of(checked: CheckedSet) -> Document:
@@ -108,6 +116,9 @@ def _summary(checked: CheckedSet) -> str:
         sentences = [f"All {len(checks):,} scans passed." if checks[1:] else "The scan passed."]
     if checked.declined:
         sentences.append(f"{counted(len(checked.declined), 'file')} could not be read in full.")
+    if checked.measured_count:
+        unmet = (name for name, (count, _) in checked.coverage.items() if not count)
+        sentences += [f"Nothing could be compared with the {NAMES[name]}." for name in unmet]
     for beam in dict.fromkeys(scan.beam_label for scan in checked.scans):
         own = [c for c in checks if c.causes and c.curve.scan.beam_label == beam]
         own.sort(key=lambda check: check.verdict != Verdict.FAIL)
@@ -128,13 +139,9 @@ def _notices(checked: CheckedSet) -> Iterator[str]:
     yield from (repeat.message for repeat in checked.repeats)
     for name in checked.unused_references:
         yield f"The user chose not to compare these scans with the {NAMES[name]}."
-    measured = [check for _, check in checked.checks if is_measured(check.curve.scan)]
-    if BASELINE in checked.references:
-        approved = {each.scan.setup_key for each in checked.references[BASELINE]}
-        if new := sum(check.curve.scan.setup_key not in approved for check in measured):
-            yield f"The baseline has no curve for the set-up of {counted(new, 'scan')}."
-    elif measured and BASELINE not in checked.unused_references:
-        yield "There was no approved baseline to compare with, so a small drift would not show."
+    if measured := checked.measured_count:
+        yield from (sentence for count, sentence in checked.coverage.values() if count < measured)
+        yield from checked.lacking_references
     if checked.left_out:
         yield f"Left out, and listed under Files: {counted(len(checked.left_out), 'scan')}."
     # The report frame states what the model was trained on.
@@ -163,7 +170,10 @@ def _facts(checked: CheckedSet) -> dict[str, str]:
             "the prediction, or else the first reference. Charts give it the sign of measured "
             "minus expected, up to ±2."
         ),
-        **{NAMES[name].capitalize(): origin_of(each) for name, each in checked.references.items()},
+        **{
+            words.capitalize(): origin_of(checked.references.get(name, [])) or "Not compared"
+            for name, words in NAMES.items()
+        },
         "Tolerances": str(checked.tolerance_set),
     }
 
@@ -199,6 +209,7 @@ def _results(checked: CheckedSet) -> dict[str, Any]:
         "references": {
             name: [each.row.pk for each in curves] for name, curves in checked.references.items()
         },
+        "compared": {name: checked.coverage.get(name, (0, ""))[0] for name in NAMES},
         "tolerances": {
             "name": tolerance_set.name,
             "version": tolerance_set.version,

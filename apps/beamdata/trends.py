@@ -74,15 +74,16 @@ def trends_of(beam: Beam) -> list[Trend]:
     by_setup: dict[str, dict[str, ScanResult]] = {}
     by_scan = {}
     for result in latest.select_related("scan", "set_check__report"):
-        by_setup.setdefault(result.setup_key, {}).setdefault(result.scan.checksum, result)
+        by_setup.setdefault(result.setup_key, {}).setdefault(result.scan.measurement, result)
         by_scan[result.scan_id] = result
     baselines: dict[str, str] = {}
-    for pk, checksum in approved_rows(beam.machine).filter(beam=beam).values_list("pk", "checksum"):
+    approved = approved_rows(beam.machine).filter(beam=beam)
+    for pk, measurement in approved.values_list("pk", "measurement"):
         if pk in by_scan:
-            baselines.setdefault(by_scan[pk].setup_key, checksum)
+            baselines.setdefault(by_scan[pk].setup_key, measurement)
     trends = []
     for key, results in sorted(by_setup.items(), key=_reading_order):
         ordered = sorted(results.values(), key=lambda r: (r.measured_on or date.max, r.scan_id))
-        points = [Point(each, each.scan.checksum == baselines.get(key)) for each in ordered]
+        points = [Point(each, each.scan.measurement == baselines.get(key)) for each in ordered]
         trends.append(Trend(beam, key, ordered[0].setup, points))
     return sorted(trends, key=lambda trend: -len(trend.points))

@@ -21,6 +21,8 @@ from apps.jobs.services import jobs_release
 logger = logging.getLogger(__name__)
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# Its advice, --uid, is no option of `rtqa serve`, which gives the warning itself.
+QUIET = {"PYTHONWARNINGS": "ignore:You're running the worker with superuser privileges"}
 STOP_GRACE_S = 4.0
 RESTART_INTERVAL_S = 3.0
 PR_SET_PDEATHSIG = 1
@@ -33,6 +35,7 @@ class Child:
     environment: dict[str, str] = field(default_factory=dict)
     niceness: int = 0
     descriptors: tuple[int, ...] = ()
+    stdout: int | None = None
 
     def start(self) -> None:
         self.started_at = time.monotonic()
@@ -41,6 +44,7 @@ class Child:
             env={**self.environment, **os.environ, "RTQA_HOME": str(settings.RTQA_HOME)},
             cwd=settings.RTQA_HOME,  # Celery imports from its working folder
             stdin=subprocess.DEVNULL,
+            stdout=self.stdout,
             pass_fds=self.descriptors,
             process_group=0,  # Ctrl-C reaches only the supervisor, which stops these in order
             preexec_fn=self._prepare,
@@ -69,10 +73,13 @@ def _children(listener: socket.socket) -> list[Child]:
     web += ["--graceful-timeout=2", "--timeout=120", "--log-level=warning", "--no-control-socket"]
     worker = ["celery", "--quiet", "--app=rtqa.celery", "worker"]
     worker += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    quick = [*worker, "--queues=quick", "--hostname=quick@%h"]
+    long = [*worker, "--queues=long,gpu", "--hostname=long@%h"]
+    # Logs go to standard error. Standard output holds only Celery's own "Warm shutdown".
     return [
         Child("web server", web, ONE_THREAD, descriptors=(listener.fileno(),)),
-        Child("quick worker", [*worker, "--queues=quick", "--hostname=quick@%h"], ONE_THREAD),
-        Child("long worker", [*worker, "--queues=long,gpu", "--hostname=long@%h"], niceness=10),
+        Child("quick worker", quick, ONE_THREAD | QUIET, stdout=subprocess.DEVNULL),
+        Child("long worker", long, QUIET, niceness=10, stdout=subprocess.DEVNULL),
     ]
 
 

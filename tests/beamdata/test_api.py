@@ -83,3 +83,10 @@ def test_a_baseline_is_approved_and_withdrawn_once(checked_set, api_as):
     address = f"/api/v1/baselines/{baseline['id']}/withdraw/"
     assert [api.post(address, {"reason": "Tilt"}).status_code for _ in range(2)] == [200, 400]
     assert api.get("/api/v1/baselines/?standing=true").json()["count"] == 0
+
+
+def test_a_check_asked_for_twice_is_one_job(checked_set, api_as, monkeypatch):
+    address, api = f"/api/v1/scan-sets/{checked_set().pk}/check/", api_as("planner")
+    monkeypatch.setattr("apps.jobs.services.send", lambda job: None)
+    first, second, other = (api.post(address, b).json()["id"] for b in ({}, {}, {"references": []}))
+    assert first == second != other

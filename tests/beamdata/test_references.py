@@ -11,6 +11,7 @@ from apps.beamdata.services.confirmation import scan_set_confirm
 from apps.machines.models import Machine
 from apps.reports.models import Report
 from rtqa.errors import InputError
+from rtqa.scans.scan import SYNTHETIC_NOTE
 from tests.beamdata.samples import healthy, too_deep
 
 
@@ -128,3 +129,27 @@ def test_a_reference_left_off_a_recheck_is_named_in_the_report(checked_set, appr
     report = Report.objects.first()
     assert "Baseline" not in findings_of(report)
     assert "chose not to compare these scans with the baseline" in report.document["notices"][0]
+
+
+def test_a_reference_that_covers_few_or_no_scans_is_said_to(checked_set, approve):
+    approve(checked_set(healthy()[:1]))
+    some = checked_set(healthy(2021)).latest_check.report
+    assert "1 of 3 scans could be compared with the baseline." in some.document["notices"]
+    assert some.results["compared"] == {"baseline": 1, "matched_machine": 0, "planning_system": 0}
+    assert some.document["facts"]["Planning system"] == "Not compared"
+    none = checked_set(healthy(2022)[1:]).latest_check.report
+    assert none.summary == "All 2 scans passed. Nothing could be compared with the baseline."
+
+
+def test_a_matched_machine_with_nothing_to_lend_is_named(checked_set, machine):
+    checked_set([replace(s, notes=(SYNTHETIC_NOTE,)) for s in healthy(2019)])
+    twin = Machine.objects.create(name="Linac 2", matched_machine=machine)
+    notices = checked_set(machine=twin).latest_check.report.document["notices"]
+    assert "The matched machine, Linac 1, had no other scan to compare with." in notices
+
+
+def test_an_approval_sent_twice_is_made_once(checked_set, approve):
+    scan_set = checked_set()
+    approve(scan_set)
+    with pytest.raises(InputError, match="already the approved baseline"):
+        approve(scan_set)

@@ -84,3 +84,21 @@ def test_a_set_with_every_file_left_out_no_longer_counts(checked_set, planner):
     files = [{"id": scan_set.files.get().pk, "left_out": True}]
     scan_set_confirm(user=planner, scan_set=scan_set, files=files)
     assert list(settled_reports()) == [report_of(scan_set).pk]
+
+
+def undated(scans):
+    return [replace(scan, measured_on=None) for scan in scans]
+
+
+def test_an_old_or_undated_scan_does_not_hide_a_fault(checked_set, viewer):
+    faulty = report_of(checked_set(too_deep(2020))).get_absolute_url()
+    checked_set([*healthy(2019), *healthy(2022, mv=15)])  # the set's date is 2022
+    checked_set(undated(healthy(2018)))
+    assert flagged_on_home_page(viewer) == [faulty]
+
+
+def test_among_undated_sets_the_later_upload_counts(checked_set, viewer):
+    checked_set(undated(too_deep(2020)))
+    assert flagged_on_home_page(viewer)
+    checked_set(undated(healthy(2021)))
+    assert flagged_on_home_page(viewer) == []

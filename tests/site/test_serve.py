@@ -48,6 +48,7 @@ def test_jobs_survive_a_killed_worker_and_a_restart(site):
     second = worker_on(quick, starts=2)
 
     assert site.stop() == 0
+    assert not any(noise in site.output for noise in ("Warm shutdown", "SecurityWarning"))
     assert not any(map(is_alive, (second, long_worker)))
     let_jobs_finish(site)
     site.start()

@@ -173,6 +173,8 @@ class Migration(migrations.Migration):
                 ),
                 ("number", models.PositiveIntegerField()),
                 ("checksum", models.CharField(db_index=True, max_length=64)),
+                ("measurement", models.CharField(db_index=True, max_length=64)),
+                ("point_count", models.PositiveIntegerField(db_index=True)),
                 ("stated", models.JSONField()),
                 ("given", models.JSONField(default=dict)),
                 ("left_out", models.BooleanField(default=False)),

@@ -39,6 +39,9 @@ def baseline_approve(
         raise InputError(
             f"Give a reason for approving {counted(not_passed, 'scan')} without a pass."
         )
+    last = Baseline.objects.filter(scan_set__machine=scan_set.machine, withdrawn_at=None).first()
+    if last and set(last.scans.all()) == {each.scan for each in chosen}:
+        raise InputError("These very scans are already the approved baseline.")
     baseline = Baseline.objects.create(
         scan_set=scan_set, report=scan_set.latest_check.report, reason=reason, approved_by=user
     )

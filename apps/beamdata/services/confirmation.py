@@ -208,6 +208,9 @@ def check_start(*, user: User, scan_set: ScanSet, references: Sequence[str] = RE
         raise InputError("Confirm the set-up of these scans first.")
     if not _has_something_to_check(scan_set):
         raise InputError("This set has no measured scan in use, so there is nothing to check.")
+    last = scan_set.job
+    if last and last.is_active and last.arguments["references"] == list(references):
+        return last  # asked for twice
     scan_set.job = job = job_start(
         kind=check_scans,
         user=user,

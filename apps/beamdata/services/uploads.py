@@ -14,6 +14,7 @@ from apps.accounts.permissions import require_role
 from apps.audit.services import record
 from apps.beamdata import setup, storage
 from apps.beamdata.models import OriginalFile, ScanSet, StoredScan
+from apps.beamdata.repeats import measurements_of
 from apps.beamdata.selectors import scans_in_use
 from apps.beamdata.wording import base_name, first_few
 from apps.common.downloads import download
@@ -89,22 +90,28 @@ def _store(scan_set: ScanSet, read: Sequence[ScanFile], checksums: Sequence[str]
         )
         for number, (file, checksum) in enumerate(zip(read, checksums, strict=True), start=1)
     )
+    scans = [scan for file in read for scan in file.scans]
+    measurements = measurements_of(scans)
     rows: list[StoredScan] = []
     seen: set[str] = set()
     for original, file in zip(originals, read, strict=True):
         for scan in file.scans:
+            measurement = measurements[len(rows)]
             row = StoredScan(
                 scan_set=scan_set,
                 file=original,
                 number=len(rows) + 1,
                 checksum=scan.checksum,
+                measurement=measurement,
+                point_count=scan.dose.size,
                 stated=setup.stated_by(scan),
-                left_out=scan.checksum in seen,  # the preview says so, and can take it back in
+                # The preview says so, and can take it back in. A planning system's inline and
+                # crossline curves may well be equal.
+                left_out=measurement in seen and scan.source != "calculated",
             )
             rows.append(row)
-            seen.add(scan.checksum)
+            seen.add(measurement)
     StoredScan.objects.bulk_create(rows, batch_size=500)
-    scans = [scan for file in read for scan in file.scans]
     storage.store(scan_set, [file.content for file in read], scans)
 
 

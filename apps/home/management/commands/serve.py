@@ -39,6 +39,8 @@ class Command(BaseCommand):
             address = f"http://{shown_host}:{port}"
             lines = [f"rtqa is running at {address}/ (Ctrl-C stops it)."]
             lines.append(f"Its data is in {settings.RTQA_HOME}.")
+            if os.geteuid() == 0:
+                lines.append("It is running as root. For clinical use, run it as an ordinary user.")
             if not User.objects.exists():
                 link = address + reverse("accounts:setup", args=[accounts.setup_key_create()])
                 lines.append(f"Set up the first account with this link, which works once:\n{link}")
