@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,15 @@ from pydicom import Dataset
 from rtqa.arrays import Floats
 from rtqa.dicom import limits
 from rtqa.dicom.kinds import Kind, Unwanted, require_kind
-from rtqa.dicom.orientation import SAME_PLANE_MM, Layout, read_orientation, read_spacing_mm
+from rtqa.dicom.orientation import (
+    MAX_TILT_DEG,
+    SAME_PLANE_MM,
+    Layout,
+    read_orientation,
+    read_spacing_mm,
+)
 from rtqa.dicom.pixels import stored_shape, stored_values
+from rtqa.dicom.tilted import TiltedStack
 from rtqa.dicom.values import (
     EXPORT_AGAIN,
     Unusable,
@@ -63,6 +71,11 @@ class Slice:
     intercept: float
     instance_number: int | None
 
+    @cached_property
+    def z_mm(self) -> float:
+        """Of its centre, since a tilted slice has no other."""
+        return float(self.layout(self.corner_mm[None]).centres_xyz_mm[0, 2])
+
     def layout(self, corners_mm: Floats) -> Layout:
         return Layout(corners_mm, self.orientation, self.spacing_mm, *self.shape[1:])
 
@@ -73,8 +86,12 @@ def read_slices(dataset: Dataset) -> list[Slice]:
         require_kind(dataset, Kind.CT)
         if "LOCALIZER" in text(dataset, "ImageType"):
             raise Unwanted(f"{name_of(dataset)}: it is a localiser (scout), not a CT slice.")
-        shape = stored_shape(dataset, limits.MAX_CT_VOXELS)
         frames = items(dataset, "PerFrameFunctionalGroupsSequence")
+        placed = frames or text(dataset, "ImagePositionPatient")
+        is_picture = not placed or integer(dataset, "SamplesPerPixel") == 3
+        if is_picture and "SECONDARY" in text(dataset, "ImageType") and "PixelData" in dataset:
+            raise Unwanted(f"{name_of(dataset)}: it is a screen capture or report, not a CT slice.")
+        shape = stored_shape(dataset, limits.MAX_CT_VOXELS)
         if max(len(frames), 1) != shape[0]:
             raise Unusable("it does not place each of its frames. Export it as single slices.")
         return [
@@ -86,7 +103,7 @@ def read_ct(datasets: Iterable[Dataset]) -> Ct:
     """The files of one series, in any order."""
     slices = sorted(
         (image for dataset in datasets for image in read_slices(dataset)),
-        key=lambda image: image.corner_mm[2],
+        key=lambda image: image.z_mm,
     )
     if not slices:
         raise InputError("There are no CT slices. Add the CT.")
@@ -100,11 +117,9 @@ def read_ct(datasets: Iterable[Dataset]) -> Ct:
                 f"its series has more than {limits.MAX_CT_VOXELS:,} voxels. "
                 f"{limits.ADVICE_WHEN_TOO_LARGE}"
             )
-        layout = slices[0].layout(np.array([image.corner_mm for image in slices]))
-        grid, values_zyx, by_slice = layout.allocate()
-        _fill(slices, by_slice)
-        absent = count_missing(grid.z_mm, [image.instance_number for image in slices])
-        steps_mm = np.diff(grid.z_mm)
+        volume, slices = _volume(slices, notes)
+        absent = count_missing(volume.grid.z_mm, [image.instance_number for image in slices])
+        steps_mm = np.diff(volume.grid.z_mm)
         if absent:
             notes.append(
                 f"CT slices seem to be missing ({absent}): "
@@ -118,7 +133,7 @@ def read_ct(datasets: Iterable[Dataset]) -> Ct:
             notes.append("The CT has been compressed with loss, which alters its HU.")
         names = ("Manufacturer", "ManufacturerModelName", "StationName")
         return Ct(
-            volume=Volume(grid, values_zyx),
+            volume=volume,
             series_uid=text(first, "SeriesInstanceUID"),
             frame_of_reference_uid=text(first, "FrameOfReferenceUID"),
             slice_uids=tuple(text(image.dataset, "SOPInstanceUID") for image in slices),
@@ -129,6 +144,26 @@ def read_ct(datasets: Iterable[Dataset]) -> Ct:
             missing_slices=absent,
             notes=tuple(notes),
         )
+
+
+def _volume(slices: list[Slice], notes: list[str]) -> tuple[Volume, list[Slice]]:
+    """The HU, and the slice at each z."""
+    layout = slices[0].layout(np.array([image.corner_mm for image in slices]))
+    if layout.is_straight:
+        grid, values_zyx, by_slice = layout.allocate()
+        _fill(slices, by_slice)
+        return Volume(grid, values_zyx), slices
+    tilted = TiltedStack(layout)
+    grid, kept = tilted.grid_around()
+    by_slice = np.empty((len(slices), layout.rows, layout.columns), np.float32)
+    _fill(slices, by_slice)
+    notes.append(
+        f"The CT is tilted or turned by {tilted.tilt_deg:.2f}°, and is resampled to straight "
+        "axial planes, with air around its field of view."
+    )
+    if lost := len(slices) - kept.size:
+        notes.append(f"End slices that the tilted CT does not fill ({lost}) are left out.")
+    return tilted.resampled(by_slice, grid, outside=AIR_HU), [slices[index] for index in kept]
 
 
 def count_missing(z_mm: Floats, instance_numbers: Sequence[int | None]) -> int:
@@ -182,9 +217,11 @@ def _slice(
     if image.slope == 0:
         raise missing("RescaleSlope")
     layout = image.layout(image.corner_mm[None])
-    if layout.axes()[0] != 2:
-        raise Unwanted(f"{name_of(dataset)}: it is a coronal or sagittal view, not an axial slice.")
-    layout.require_straight()
+    if layout.tilt_deg > MAX_TILT_DEG or layout.axes()[0] != 2:
+        raise Unwanted(
+            f"{name_of(dataset)}: it is a coronal, sagittal or steeply oblique view, "
+            "not an axial slice."
+        )
     return image
 
 
@@ -209,7 +246,7 @@ def _require_alike(slices: Sequence[Slice]) -> None:
 def _without_repeats(slices: Sequence[Slice], notes: list[str]) -> list[Slice]:
     kept = [slices[0]]
     for image in slices[1:]:
-        if image.corner_mm[2] - kept[-1].corner_mm[2] > SAME_PLANE_MM:
+        if image.z_mm - kept[-1].z_mm > SAME_PLANE_MM:
             kept.append(image)
             continue
         both = np.empty((2, *image.shape[1:]), np.float32)
@@ -218,8 +255,7 @@ def _without_repeats(slices: Sequence[Slice], notes: list[str]) -> list[Slice]:
             raise _differ(
                 kept[-1],
                 image,
-                f"hold different images at z = {image.corner_mm[2]:g} mm. "
-                "Export one phase or acquisition.",
+                f"hold different images at z = {image.z_mm:g} mm. Export one phase or acquisition.",
             )
     if len(kept) < len(slices):
         notes.append(f"Repeated CT slices ({len(slices) - len(kept)}) are counted once.")

@@ -11,6 +11,7 @@ from rtqa.dicom.kinds import Kind, require_kind
 from rtqa.dicom.orientation import SAME_PLANE_MM, Layout, normal, read_orientation, read_spacing_mm
 from rtqa.dicom.pixels import stored_shape, stored_values
 from rtqa.dicom.structure_sets import referenced_set
+from rtqa.dicom.tilted import TiltedStack
 from rtqa.dicom.values import (
     EXPORT_AGAIN,
     Unusable,
@@ -132,7 +133,7 @@ def _grid(dataset: Dataset, gy_per_unit: float, notes: list[str]) -> Volume:
     scaling = number(dataset, "DoseGridScaling")
     if scaling is None or scaling < 0:
         raise missing("DoseGridScaling")
-    if integer(dataset, "BitsStored") != integer(dataset, "BitsAllocated"):
+    if integer(dataset, "BitsStored") not in (None, integer(dataset, "BitsAllocated")):
         raise missing("BitsStored")  # the decoder would drop the high bits, and so the high doses
     orientation = read_orientation(dataset)
     corner_mm = numbers(dataset, "ImagePositionPatient", 3)
@@ -142,13 +143,25 @@ def _grid(dataset: Dataset, gy_per_unit: float, notes: list[str]) -> Volume:
         raise Unusable(f"two of its dose planes lie at the same position. {EXPORT_AGAIN}")
     corners_mm = corner_mm + offsets_mm[order, None] * normal(orientation)
     layout = Layout(corners_mm, orientation, read_spacing_mm(dataset), rows, columns)
-    grid, values_zyx, by_frame = layout.allocate()
+    if layout.is_straight:
+        grid, values_zyx, by_frame = layout.allocate()
+    else:
+        by_frame = np.empty(shape, np.float32)
     stored = stored_values(dataset, shape)
     for target, frame in zip(by_frame, order, strict=True):
         np.multiply(stored[frame], scaling * gy_per_unit, out=target)
-    if not np.isfinite(values_zyx.max()) or (scaling == 0 and stored.any()):
+    if not np.isfinite(by_frame.max()) or (scaling == 0 and stored.any()):
         raise missing("DoseGridScaling")
-    return Volume(grid, values_zyx)
+    if layout.is_straight:
+        return Volume(grid, values_zyx)
+    tilted = TiltedStack(layout)
+    volume = tilted.resampled(by_frame, tilted.grid_inside()[0], outside=np.nan)
+    notes.append(
+        f"The dose grid is tilted or turned by {tilted.tilt_deg:.2f}°, and is resampled to a "
+        "straight grid inside it. That trims its edges and smooths it: its maximum goes from "
+        f"{by_frame.max():.4g} to {volume.values_zyx.max():.4g}."
+    )
+    return volume
 
 
 def _offsets_mm(
@@ -160,7 +173,7 @@ def _offsets_mm(
     offsets_mm = numbers(dataset, "GridFrameOffsetVector", frames)
     if abs(offsets_mm[0]) < 1e-3:
         return offsets_mm
-    if abs(offsets_mm[0] - first_z_mm) > 0.1 or abs(along[2]) < 0.999:
+    if abs(offsets_mm[0] - first_z_mm) > 0.1 or abs(along[2]) < 0.9999:
         raise Unusable(
             "its frame offsets start neither at 0 nor at the z of its first plane, "
             f"so its planes cannot be placed. {EXPORT_AGAIN}"

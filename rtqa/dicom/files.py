@@ -9,7 +9,7 @@ from pydicom import Dataset, uid
 from pydicom.dataelem import RawDataElement
 
 from rtqa.dicom import limits
-from rtqa.dicom.kinds import Unwanted
+from rtqa.dicom.kinds import Unwanted, kind_of
 from rtqa.dicom.values import EXPORT_AGAIN, PARSING_ERRORS, text
 from rtqa.errors import InputError
 
@@ -67,7 +67,8 @@ def read_dataset(name: str, content: bytes) -> Dataset:
         ) from None
     if not (identified or has_preamble):
         raise not_dicom
-    if not whole:
+    # What has no use here need not be whole. A UID after the class shows that the class is.
+    if not whole and (kind_of(dataset) or "SOPInstanceUID" not in dataset or not sop_class):
         raise damaged
     if not identified:
         raise InputError(f"{name}: it does not say what kind of object it is. {EXPORT_AGAIN}")

@@ -12,6 +12,8 @@ from rtqa.dicom.ct import read_slices
 from rtqa.dicom.files import body_of
 from rtqa.dicom.identity import Identity
 from rtqa.dicom.kinds import Kind, Unwanted, describe, kind_of
+from rtqa.dicom.plans.beams import purpose_of
+from rtqa.dicom.plans.elements import numbered
 from rtqa.dicom.values import (
     integer,
     items,
@@ -123,7 +125,7 @@ def read_header(dataset: Dataset, content: bytes) -> Header:
 def _ct(dataset: Dataset) -> dict[str, Any]:
     slices = read_slices(dataset)
     return {
-        "slices_z_mm": tuple(float(image.corner_mm[2]) for image in slices),
+        "slices_z_mm": tuple(image.z_mm for image in slices),
         "instance_number": slices[0].instance_number,
     }
 
@@ -144,13 +146,9 @@ def _structures(dataset: Dataset) -> dict[str, Any]:
 
 def _plan(dataset: Dataset) -> dict[str, Any]:
     beams = [*items(dataset, "BeamSequence"), *items(dataset, "IonBeamSequence")]
-    idle = {
-        integer(beam, "BeamNumber")
-        for beam in beams
-        if text(beam, "TreatmentDeliveryType") in ("SETUP", "OPEN_PORTFILM", "TRMT_PORTFILM")
-    }
+    idle = {integer(beam, "BeamNumber") for beam in beams if purpose_of(beam) != "treatment"}
     groups = []
-    for place, group in enumerate(items(dataset, "FractionGroupSequence"), start=1):
+    for group_number, group in numbered(dataset, "FractionGroup"):
         listed = {
             integer(beam, "ReferencedBeamNumber"): beam
             for beam in items(group, "ReferencedBeamSequence")
@@ -162,10 +160,9 @@ def _plan(dataset: Dataset) -> dict[str, Any]:
             and beam_number not in idle
             and number(beam, "BeamMeterset") != 0
         }
-        stated = integer(group, "FractionGroupNumber")
         groups.append(
             GroupSummary(
-                number=place if stated is None else stated,
+                number=group_number,
                 fractions=integer(group, "NumberOfFractionsPlanned"),
                 beam_numbers=tuple(sorted(treating)),
                 beam_dose_gy=sum(treating.values()),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydicom import Dataset
 
 from rtqa.arrays import Floats
-from rtqa.dicom.values import Unusable, missing, numbers
+from rtqa.dicom.values import missing, numbers
 from rtqa.geometry.grid import Grid
 
 # Image Orientation (Patient) of axial slices, for each Patient Position.
@@ -23,7 +23,9 @@ ORIENTATIONS = {
     "FFDR": (0, -1, 0, -1, 0, 0),
 }
 MAX_MISPLACEMENT_MM = 0.2  # of any voxel, from treating rounded directions as exact
+MAX_TILT_DEG = 30.5  # as far as a CT gantry tilts
 SAME_PLANE_MM = 0.01
+EXPORT_STRAIGHT = "Export it resampled to straight axial planes."
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,32 +43,37 @@ class Layout:
         column, row = np.abs(self.orientation).reshape(2, 3).argmax(axis=1).tolist()
         return 3 - row - column, row, column
 
-    def require_straight(self) -> None:
+    @property
+    def centres_xyz_mm(self) -> Floats:
+        return self.corners_xyz_mm + self._sides_mm() @ self.orientation.reshape(2, 3) / 2
+
+    @property
+    def tilt_deg(self) -> float:
+        """How far the rows or columns turn from the nearest of the patient's axes."""
+        nearest = np.abs(self.orientation).reshape(2, 3).max(axis=1).min()
+        return float(np.degrees(np.arccos(min(nearest, 1))))
+
+    @property
+    def is_straight(self) -> bool:
+        """Whether the voxels lie on the patient's axes, to within rounding."""
+        if self.tilt_deg > MAX_TILT_DEG:
+            return False
         _, row, column = self.axes()
         stray = np.abs(self.orientation).reshape(2, 3)
         stray[0, column] = stray[1, row] = 0
-        if (self._sides_mm() @ stray).max() / 2 > MAX_MISPLACEMENT_MM or row == column:
-            raise Unusable(
-                f"its planes are tilted or oblique, by {np.degrees(np.arcsin(stray.max())):.2f}°. "
-                "Export it resampled to straight axial planes."
-            )
+        sideways_mm = np.ptp(self.centres_xyz_mm[:, [row, column]], axis=0).max()
+        return bool(max((self._sides_mm() @ stray).max(), sideways_mm) / 2 <= MAX_MISPLACEMENT_MM)
 
     def positions_mm(self) -> list[Floats]:
-        """The coordinate of each frame, row and column, refusing what no grid can hold."""
-        self.require_straight()
+        """The coordinate of each frame, row and column, where they are straight."""
         stack, row, column = self.axes()
-        across, down = directions = self.orientation.reshape(2, 3)
-        centres = self.corners_xyz_mm + self._sides_mm() @ directions / 2
-        if np.ptp(centres[:, [row, column]], axis=0).max() / 2 > MAX_MISPLACEMENT_MM:
-            raise Unusable(
-                "its planes are shifted sideways against each other, as after a gantry tilt. "
-                "Export it resampled to straight axial planes."
-            )
+        across, down = self.orientation.reshape(2, 3)
+        centres = self.centres_xyz_mm
         middle = (centres.min(axis=0) + centres.max(axis=0)) / 2
         return [
             centres[:, stack],
-            middle[row] + _centred(self.rows) * self.spacing_mm[0] * np.sign(down[row]),
-            middle[column] + _centred(self.columns) * self.spacing_mm[1] * np.sign(across[column]),
+            middle[row] + centred(self.rows) * self.spacing_mm[0] * np.sign(down[row]),
+            middle[column] + centred(self.columns) * self.spacing_mm[1] * np.sign(across[column]),
         ]
 
     def _sides_mm(self) -> Floats:
@@ -129,5 +136,5 @@ def _even_spacing_mm(axis_mm: Floats) -> float:
     return float(np.ptp(axis_mm)) / (axis_mm.size - 1)
 
 
-def _centred(count: int) -> Floats:
+def centred(count: int) -> Floats:
     return np.arange(count, dtype=float) - (count - 1) / 2

@@ -6,14 +6,23 @@ from pydicom import Dataset
 from pydicom.pixels import get_decoder, pixel_array
 
 from rtqa.dicom.limits import ADVICE_WHEN_TOO_LARGE
-from rtqa.dicom.values import EXPORT_AGAIN, PARSING_ERRORS, Unusable, integer, required_integer
+from rtqa.dicom.values import (
+    EXPORT_AGAIN,
+    PARSING_ERRORS,
+    Unusable,
+    integer,
+    missing,
+    numbers,
+    required_integer,
+)
 
 
 def stored_shape(dataset: Dataset, max_voxels: int) -> tuple[int, int, int]:
     """Frames, rows and columns, once the pixel data is known to hold that many."""
     if "PixelData" not in dataset or not dataset.PixelData:
         raise Unusable("it has no pixel data, so it may be cut short. Copy or export it again.")
-    frames = integer(dataset, "NumberOfFrames") or 1
+    frames = integer(dataset, "NumberOfFrames") or numbers(dataset, "GridFrameOffsetVector").size
+    frames = frames or 1
     rows, columns = required_integer(dataset, "Rows"), required_integer(dataset, "Columns")
     voxels = frames * rows * columns
     if voxels > max_voxels:
@@ -40,9 +49,23 @@ def stored_shape(dataset: Dataset, max_voxels: int) -> tuple[int, int, int]:
 
 def stored_values(dataset: Dataset, shape: tuple[int, int, int]) -> NDArray[np.integer]:
     """Integers by frame, row and column, before any scaling."""
+    # Scripts leave out what could only have one value.
+    signed = integer(dataset, "PixelRepresentation")
+    bits = integer(dataset, "BitsStored") or required_integer(dataset, "BitsAllocated")
     try:
-        return pixel_array(dataset, raw=True).reshape(shape)
+        values = pixel_array(
+            dataset,
+            raw=True,
+            number_of_frames=shape[0],
+            samples_per_pixel=1,
+            photometric_interpretation="MONOCHROME2",
+            bits_stored=bits,
+            pixel_representation=signed or 0,
+        ).reshape(shape)
     except (*PARSING_ERRORS, StopIteration):
         raise Unusable(
             "its pixel data is damaged and cannot be decoded. Export it again, uncompressed."
         ) from None
+    if signed is None and int(values.max()) >> (bits - 1):
+        raise missing("PixelRepresentation")  # only now would the sign matter
+    return values

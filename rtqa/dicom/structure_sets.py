@@ -14,7 +14,7 @@ from rtqa.arrays import Floats
 from rtqa.dicom import limits
 from rtqa.dicom.contour_data import decimals, written_contours
 from rtqa.dicom.contour_planes import ROUNDING_MM, into_planes, nearest, slices_for
-from rtqa.dicom.kinds import Kind, require_kind
+from rtqa.dicom.kinds import Kind, Unwanted, require_kind
 from rtqa.dicom.values import (
     EXPORT_AGAIN,
     Unusable,
@@ -112,6 +112,8 @@ def read_structure_set(dataset: Dataset, slices_z_mm: Floats | None = None) -> S
 
 def listed_regions(dataset: Dataset) -> dict[int, Dataset]:
     listed = items(dataset, "StructureSetROISequence")
+    if "StructureSetROISequence" in dataset and not listed:
+        raise Unwanted(f"{name_of(dataset)}: it holds no structures. Export a set that has some.")
     if "ROIContourSequence" not in dataset or not listed:
         raise Unusable(f"it holds no structures, or is cut short. {EXPORT_AGAIN}")
     if len(listed) > limits.MAX_STRUCTURES:

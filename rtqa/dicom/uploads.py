@@ -8,11 +8,11 @@ from typing import IO
 from pydicom import Dataset
 
 from rtqa.dicom import limits
-from rtqa.dicom.ct import read_ct
 from rtqa.dicom.doses import read_dose
 from rtqa.dicom.files import read_dataset
 from rtqa.dicom.headers import Header, read_header
 from rtqa.dicom.kinds import Kind, Unwanted
+from rtqa.dicom.pixels import stored_shape, stored_values
 from rtqa.dicom.plans import read_plan
 from rtqa.dicom.pseudonyms import Pseudonyms
 from rtqa.dicom.structure_sets import read_structure_set
@@ -79,4 +79,4 @@ def _check(file: DicomFile) -> None:
             case Kind.DOSE:
                 read_dose(file.dataset)
             case Kind.CT if file.dataset.file_meta.TransferSyntaxUID.is_compressed:
-                read_ct([file.dataset])
+                stored_values(file.dataset, stored_shape(file.dataset, limits.MAX_CT_VOXELS))

@@ -70,7 +70,7 @@ def test_absolute_offsets_of_a_feet_first_grid_are_patient_z_and_say_so():
         ({"GridFrameOffsetVector": [7, 12, 17]}, "cannot be placed"),
         ({"GridFrameOffsetVector": [0, 5, 5]}, "same position"),
         ({"NumberOfFrames": 2}, "does not hold 2 × 21 × 21"),
-        ({"ImageOrientationPatient": [0.9962, 0.0872, 0, -0.0872, 0.9962, 0]}, "oblique, by 5.00°"),
+        ({"ImageOrientationPatient": [0.8, 0.6, 0, -0.6, 0.8, 0]}, "oblique, by 36.87°"),
     ],
 )
 def test_what_gives_no_gy_is_refused(changes, cause):

@@ -28,6 +28,10 @@ _COBALT_MV = (1.1, 1.4)
 MAX_CONTROL_POINTS = 10_000
 
 
+def purpose_of(item: Dataset) -> Purpose:
+    return _PURPOSES.get(text(item, "TreatmentDeliveryType"), "treatment")
+
+
 def read_beam(plan: Dataset, item: Dataset, deliveries: tuple[Delivery, ...]) -> Beam:
     """A beam that cannot be calculated keeps all that could be read of it, and says why."""
     found = Findings()
@@ -41,7 +45,7 @@ def read_beam(plan: Dataset, item: Dataset, deliveries: tuple[Delivery, ...]) ->
     beam = Beam(
         number=required_integer(item, "BeamNumber"),
         name=text(item, "BeamName"),
-        purpose=_PURPOSES.get(delivery_type, "treatment"),
+        purpose=purpose_of(item),
         machine_name=text(item, "TreatmentMachineName"),
         radiation=text(item, "RadiationType").lower() or None,
         energy_mv=None,

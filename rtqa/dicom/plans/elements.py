@@ -1,11 +1,20 @@
 """Values of the kinds that only plans have."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from pydicom import Dataset
 from pydicom.tag import Tag
 
 from rtqa.arrays import Floats
-from rtqa.dicom.values import missing, numbers
+from rtqa.dicom.values import integer, items, missing, numbers
+
+
+def numbered(plan: Dataset, what: str) -> Iterator[tuple[int, Dataset]]:
+    """Each item of a sequence with its number, or with its place if it states none."""
+    for place, item in enumerate(items(plan, f"{what}Sequence"), start=1):
+        stated = integer(item, f"{what}Number")
+        yield place if stated is None else stated, item
 
 
 def point(item: Dataset, keyword: str) -> tuple[float, float, float] | None:

@@ -6,7 +6,7 @@ from pydicom import Dataset
 
 from rtqa.dicom.kinds import Kind, require_kind
 from rtqa.dicom.plans.beams import read_beam
-from rtqa.dicom.plans.elements import point
+from rtqa.dicom.plans.elements import numbered, point
 from rtqa.dicom.plans.model import Beam, Delivery, FractionGroup, Plan, Prescription
 from rtqa.dicom.plans.unsupported import declined
 from rtqa.dicom.values import (
@@ -73,13 +73,11 @@ def _fraction_scheme(
 ) -> tuple[tuple[FractionGroup, ...], dict[int, list[Delivery]]]:
     """The groups, and the deliveries of each beam by its number."""
     groups, deliveries = [], defaultdict(list)
-    for item in items(dataset, "FractionGroupSequence"):
+    for group_number, item in numbered(dataset, "FractionGroup"):
         fractions = integer(item, "NumberOfFractionsPlanned")
         if fractions is not None and fractions < 0:
             raise missing("NumberOfFractionsPlanned")
-        group = FractionGroup(
-            number=required_integer(item, "FractionGroupNumber"), fractions=fractions or None
-        )
+        group = FractionGroup(number=group_number, fractions=fractions or None)
         groups.append(group)
         references = items(item, "ReferencedBeamSequence")
         numbers = [required_integer(each, "ReferencedBeamNumber") for each in references]
@@ -100,13 +98,13 @@ def _fraction_scheme(
 def _prescriptions(dataset: Dataset) -> tuple[Prescription, ...]:
     return tuple(
         Prescription(
-            number=required_integer(item, "DoseReferenceNumber"),
+            number=reference_number,
             dose_gy=dose_gy,
             description=text(item, "DoseReferenceDescription"),
             roi_number=integer(item, "ReferencedROINumber"),
             point_xyz_mm=point(item, "DoseReferencePointCoordinates"),
         )
-        for item in items(dataset, "DoseReferenceSequence")
+        for reference_number, item in numbered(dataset, "DoseReference")
         if text(item, "DoseReferenceType") == "TARGET"
         and (dose_gy := number(item, "TargetPrescriptionDose"))
     )
