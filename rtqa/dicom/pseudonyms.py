@@ -8,6 +8,7 @@ import hmac
 import re
 from datetime import date, timedelta
 from functools import lru_cache
+from itertools import product
 from typing import Literal
 
 from pydicom import Dataset, FileMetaDataset
@@ -18,7 +19,7 @@ from pydicom.uid import UID
 
 from rtqa.dicom.identity import Identity
 from rtqa.dicom.kinds import kind_of
-from rtqa.dicom.values import Unusable, reading, text
+from rtqa.dicom.values import Unusable, items, reading, text
 from rtqa.dicom.writing import to_bytes
 
 MIN_KEY_BYTES = 16
@@ -37,6 +38,12 @@ _EQUIPMENT = _words(
     CodeValue CodingSchemeDesignator CodingSchemeVersion CodeMeaning StackID"""
 )
 _TYPED_BY_STAFF = _words("ROIName BeamName")
+_NAMES = ("PatientName", "OtherPatientNames", "PatientBirthName")
+_NUMBERS = ("PatientID", "OtherPatientIDs", "PatientBirthDate")
+_LETTERS_OR_DIGITS = re.compile(r"[^\W_]+")
+_HUMP = r"(?-i:(?<![A-Z])(?=[A-Z]))"  # words also meet where a capital starts, as in ptvSmith
+_PSEUDONYM = re.compile("pseudonym [0-9a-f]{8}")
+_HISTORY = re.compile("(Reason|Diagnos|Request|Procedure).*Sequence")
 _REMOVED = _words(
     """PatientSize PatientWeight PatientBodyMassIndex PregnancyStatus SmokingStatus
     PatientSexNeutered MeasuredAPDimension MeasuredLateralDimension EthnicGroupCodeSequence
@@ -79,7 +86,12 @@ class Pseudonyms:
         if re.fullmatch("P-[0-9A-F]{20}", patient.id) and self._is_ours(
             bytes.fromhex(patient.id[2:])
         ):
-            return patient
+            # Another system may have given the real name back.
+            return Identity(
+                patient.id,
+                patient.name if _PSEUDONYM.fullmatch(" ".join(patient.name_words)) else "",
+                patient.birth_date if patient.birth_date.startswith("18") else "",
+            )
         name = self._digest("name", "\\".join([patient.id, *patient.name_words]))[:4].hex().upper()
         day = int.from_bytes(self._digest("birth", f"{patient.id}\\{patient.birth_date}")[:4])
         return Identity(
@@ -103,7 +115,7 @@ class Pseudonyms:
                 text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID")
             )
             dataset.file_meta, dataset.preamble = meta, None
-            self._clean(dataset, _details_of(patient))
+            self._clean(dataset, _details_of(dataset))
             new = self.identity(patient)
             dataset.PatientID, dataset.PatientName = new.id, new.name
             dataset.PatientBirthDate, dataset.PatientSex = new.birth_date, ""
@@ -154,7 +166,7 @@ def _treatment(tag: int) -> Literal["remove", "enter", "remap", "clean", "blank"
         return "remove"
     vr = dictionary_VR(tag)
     lists_people = keyword.endswith("IdentificationSequence") and "RTROI" not in keyword
-    if lists_people or (group != 0x7FE0 and vr[:2] in _OPAQUE):
+    if lists_people or _HISTORY.search(keyword) or (group != 0x7FE0 and vr[:2] in _OPAQUE):
         return "remove"
     if vr == "SQ":
         return "enter"
@@ -171,14 +183,20 @@ def _overwrite(dataset: Dataset, tag: BaseTag, value: str) -> None:
     dataset[tag] = RawDataElement(tag, dictionary_VR(tag), len(written), written, 0, True, True)
 
 
-def _details_of(patient: Identity) -> re.Pattern[str]:
-    """Finds the patient's names, ID and birth date in a structure's or beam's name."""
-    words = {*patient.name_words, patient.id.casefold(), patient.birth_date} - _ANATOMY
-    patterns = [
-        rf"(?<!\d){word}(?!\d)"
-        if word.isdecimal()
-        else rf"(?<![^\W\d_]){re.escape(word)}(?![^\W\d_])"
-        for word in sorted(words, key=lambda word: (-len(word), word))
-        if len(word) >= (5 if word.isdecimal() else 3)
-    ]
+def _details_of(dataset: Dataset) -> re.Pattern[str]:
+    """Finds the patient's names, IDs and birth date in a structure's or beam's name."""
+    holders = [dataset, *items(dataset, "OtherPatientIDsSequence")]
+    names = " ".join(text(dataset, keyword) for keyword in _NAMES)
+    # Folding case spells ß as ss, and staff may type either.
+    words = set(_LETTERS_OR_DIGITS.findall(f"{names.lower()} {names.casefold()}"))
+    for holder, keyword in product(holders, _NUMBERS):
+        words.update(text(holder, keyword).lower().split("\\"))
+    patterns = []
+    for word in sorted(words - _ANATOMY, key=lambda word: (-len(word), word)):
+        parts = _LETTERS_OR_DIGITS.findall(word)
+        joined = "".join(parts)
+        if len(joined) >= (5 if joined.isdecimal() else 3):
+            start = r"(?<!\d)" if joined[0].isdecimal() else rf"(?:(?<![^\W\d_])|{_HUMP})"
+            end = r"(?!\d)" if joined[-1].isdecimal() else rf"(?:(?![^\W\d_])|{_HUMP})"
+            patterns.append(start + r"[\W_]?".join(parts) + end)
     return re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)

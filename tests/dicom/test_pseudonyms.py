@@ -115,3 +115,38 @@ def kept(dataset):
     if dataset.Modality == "RTSTRUCT":
         return [region.ROIName for region in dataset.StructureSetROISequence]
     return plan_record(read_plan(dataset))["beams"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("Weiß PTV", "X PTV"),
+        ("WEISS_1", "X_1"),
+        ("JürgenPTV", "XPTV"),
+        ("ptvJürgen", "ptvX"),
+        ("rt0042 boost", "X boost"),
+        ("Stern_2", "X_2"),
+        ("Sternum", "Sternum"),
+        ("STERNUM", "STERNUM"),
+        ("CTV 777123", "CTV X"),
+    ],
+)
+def test_names_and_ids_are_found_however_staff_type_them(typed, kept):
+    dataset = samples.structure_set(patient=Patient(name="Weiß^Jürgen", id="RT-0042"))
+    dataset.PatientBirthName, dataset.OtherPatientIDsSequence = "Stern", [item(PatientID="777123")]
+    dataset.StructureSetROISequence[0].ROIName = typed
+    assert upload(dataset)[0].dataset.StructureSetROISequence[0].ROIName == kept
+
+
+def test_coded_reasons_and_diagnoses_go():
+    reason = [item(CodeValue="C61", CodeMeaning="Zzdiagnosis")]
+    (file,) = upload(samples.dose(ReasonForPerformedProcedureCodeSequence=reason))
+    assert b"Zzdiagnosis" not in file.content
+
+
+def test_a_real_name_beside_a_pseudonymous_id_goes():
+    (first,) = upload(samples.dose(patient=PATIENT))
+    (again,) = upload(samples.dose(patient=replace(PATIENT, id=first.header.patient.id)))
+    assert b"Zzfamily" not in again.content
+    assert b"19570312" not in again.content
+    assert not again.header.patient.differences(first.header.patient)
