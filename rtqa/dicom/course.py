@@ -122,6 +122,11 @@ def _terms(
     groups: Sequence[GroupSummary], doses: Sequence[Header], chosen: Sequence[str]
 ) -> tuple[list[Term], list[str]]:
     every_beam = {beam for group in groups for beam in group.beam_numbers}
+    if not any(dose.summation_type for dose in doses):
+        raise _NoCourse(
+            "The dose has no Dose Summation Type, so it may be a beam, a fraction or the course. "
+            "Export a PLAN dose."
+        )
     whole = [dose for dose in doses if dose.summation_type == "PLAN" and _covers(dose, every_beam)]
     if dose := _one(whole, chosen, "the whole plan"):
         return [Term(dose, 1)], ["the PLAN dose as stored"]

@@ -110,3 +110,33 @@ def test_every_real_plan_is_accepted_as_a_case(reference_data):
     files = sorted((reference_data / "plans").iterdir())
     read = read_uploads((path.name, path.read_bytes()) for path in files)
     assert len(group(file.header for file in read).cases) == len(files) == 14
+
+
+@pytest.mark.parametrize("top", [samples.plan, samples.dose])
+def test_a_case_without_structures_still_finds_its_ct(tmp_path, top):
+    folder_of(tmp_path, top(), *map(samples.ct_slice, (25, 30)))
+    case = read_case(tmp_path)
+    assert case.ct.volume.at(P) == pytest.approx(1210)
+    assert "refers to no CT, so the only one" in case.case.notes[0]
+
+
+def test_but_not_one_of_two_nor_one_in_another_frame(tmp_path):
+    two = [samples.ct_slice(0), samples.ct_slice(0, series="1.9")]
+    assert not read_case(folder_of(tmp_path / "two", samples.plan(), *two)).has("ct")
+    other = samples.ct_slice(0, FrameOfReferenceUID="1.9")
+    assert not read_case(folder_of(tmp_path / "other", samples.plan(), other)).has("ct")
+
+
+def test_a_dose_that_names_no_plan_takes_the_only_one(tmp_path):
+    dose, plan = samples.dose(ReferencedRTPlanSequence=[]), samples.plan()
+    case = read_case(folder_of(tmp_path, dose, plan))
+    assert case.dose.fractions == 30
+    assert case.case.notes[0].startswith("The dose refers to no plan, so the only one")
+    folder_of(tmp_path, dose, plan, samples.plan(RTPlanLabel="B"))
+    assert not read_case(tmp_path, plan="B").has("dose")
+
+
+def test_an_unlabelled_dose_is_declined_as_that(tmp_path):
+    plan = samples.plan()
+    with pytest.raises(InputError, match="no Dose Summation Type"):
+        read_case(folder_of(tmp_path, plan, samples.dose(plan=plan, kind=""))).require("dose")

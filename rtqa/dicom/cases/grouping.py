@@ -151,8 +151,10 @@ class _Joiner:
     def _case(self, key: str, top: Header | None, doses: Sequence[Header]) -> Case:
         found = {top.kind: top} if top else {}
         for kind in (Kind.STRUCTURES, Kind.CT):
-            above = found.get(Kind.PLAN if kind == Kind.STRUCTURES else Kind.STRUCTURES)
-            sources = [above] if above else doses if kind == Kind.STRUCTURES else []
+            if kind in found or Kind.CT in found:
+                continue
+            above = found.get(Kind.STRUCTURES) or found.get(Kind.PLAN)
+            sources = [above] if above else doses
             targets = [t for source in sources for t in self._targets(source, kind, doses)]
             found |= {kind: targets[0]} if targets else {}
         plan, structures = found.get(Kind.PLAN), found.get(Kind.STRUCTURES)
@@ -240,7 +242,9 @@ class _Suggester:
         if not plan:
             pairs += [(dose, near) for dose in case.doses for near in self._near([dose], Kind.PLAN)]
         if not structures and (sources := [*filter(None, [plan]), *case.doses]):
-            pairs += [(sources[0], near) for near in self._near(sources, Kind.STRUCTURES)]
+            sets = self._near(sources, Kind.STRUCTURES)
+            cts = [] if sets or case.ct else self._near(sources, Kind.CT)
+            pairs += [(sources[0], near) for near in (*sets, *cts)]
         if structures and not case.ct:
             pairs += [(structures, near) for near in self._near([structures], Kind.CT)]
         found = [proposal(index, source, target, case.doses) for source, target in pairs]

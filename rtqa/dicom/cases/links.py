@@ -13,6 +13,8 @@ LINKABLE = {
     (Kind.DOSE, Kind.STRUCTURES),  # for a case without a plan
     (Kind.PLAN, Kind.STRUCTURES),
     (Kind.STRUCTURES, Kind.CT),
+    (Kind.PLAN, Kind.CT),  # for a case without a structure set
+    (Kind.DOSE, Kind.CT),  # for one with neither
 }
 
 
@@ -59,7 +61,7 @@ def propose(headers: Iterable[Header], source_uid: str, target_uid: str) -> Prop
     if source is None or target is None or (source.kind, target.kind) not in LINKABLE:
         raise InputError(
             "These cannot be linked. Link a dose to a plan, a plan or dose to a structure set, "
-            "or a structure set to a CT."
+            "or any of them to a CT."
         )
     doses = [dose for dose in index.of_kind(Kind.DOSE) if source_uid in dose.plan_uids]
     return proposal(index, source, target, doses)

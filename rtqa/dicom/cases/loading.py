@@ -107,7 +107,8 @@ def read_case(
     anchor = case.headers[0].uid
     links: list[Link] = []
     reworded = {}
-    while found := _next_link(case, links, link or link_frames, link_frames):
+    sole_plan = len({header.uid for header in headers if header.kind == Kind.PLAN}) == 1
+    while found := _next_link(case, links, link or link_frames, link_frames, sole_plan):
         links.append(found.link)
         if not (link or link_frames):
             reworded[found.sentence] = (
@@ -167,7 +168,9 @@ def _is_one(case: Case, found: Sequence[Proposal]) -> bool:
     return len(distinct) == 1 and not choose_basis(case.plan, doses).rivals
 
 
-def _next_link(case: Case, made: Sequence[Link], link: bool, frames: bool) -> Proposal | None:
+def _next_link(
+    case: Case, made: Sequence[Link], link: bool, frames: bool, sole_plan: bool
+) -> Proposal | None:
     for kind in (Kind.PLAN, Kind.STRUCTURES, Kind.CT):
         found = _candidates(case, kind)
         if not _is_one(case, found):
@@ -177,7 +180,7 @@ def _next_link(case: Case, made: Sequence[Link], link: bool, frames: bool) -> Pr
             if link and (frames or not needs.across_frames):
                 return candidate
             plain = not (needs.across_patients or needs.across_frames)
-            if plain and candidate.unstated and kind != Kind.PLAN:
+            if plain and candidate.unstated and (kind != Kind.PLAN or sole_plan):
                 return candidate
     return None
 
