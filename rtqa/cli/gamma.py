@@ -79,6 +79,8 @@ def gamma(
     labels = [_label(file, dose) for file, dose in zip(files, doses, strict=True)]
     planned, given = (dose.volume for dose in doses)
     doubts = comparison.doubts(*labels)
+    if labels[0].patient_id == labels[1].patient_id:
+        doubts += _other_patient("The doses", *files)
     notes = [f"{dose.name}: {note}" for dose in doses for note in dose.notes]
     if scale != 1:
         given = replace(given, values_zyx=given.values_zyx * scale)
@@ -89,8 +91,7 @@ def gamma(
         structure_set = read_structure_set(structure_file := read_file(structures))
         drawn = tuple(each for each in structure_set.structures if each.planes)
         notes += structure_set.notes
-        if _patient_id(structure_file) != labels[0].patient_id:
-            doubts.append("The structures and the reference dose have different patient IDs.")
+        doubts += _other_patient("The structures and the reference dose", structure_file, files[0])
         if structure_set.frame_of_reference_uid != labels[0].frame_of_reference_uid:
             doubts.append("The structures and the reference dose share no frame of reference.")
         if within is not None:
@@ -130,18 +131,20 @@ def gamma(
     raise typer.Exit(int(record.get("verdict") == Verdict.FAIL))
 
 
-def _patient_id(file: "Dataset") -> str:
-    from rtqa.dicom.values import text
+def _other_patient(pair: str, one: "Dataset", other: "Dataset") -> list[str]:
+    from rtqa.dicom.identity import Identity
 
-    return text(file, "PatientID")
+    details = Identity.of(one).differences(Identity.of(other))
+    return [f"{pair} have different patient {detail}s." for detail in details[:1]]
 
 
 def _label(file: "Dataset", dose: "Dose") -> "DoseLabel":
     from rtqa.analysis.comparison import DoseLabel
+    from rtqa.dicom.identity import Identity
 
     return DoseLabel(
         uid=dose.uid,
-        patient_id=_patient_id(file),
+        patient_id=Identity.of(file).id,
         frame_of_reference_uid=dose.frame_of_reference_uid,
         summation_type=dose.summation_type,
         dose_type=dose.dose_type,

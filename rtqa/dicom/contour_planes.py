@@ -10,6 +10,24 @@ from rtqa.geometry.structures import ContourPlane
 ROUNDING_MM = 0.11  # some systems write z to a tenth of a millimetre
 
 
+def rise_mm(contours_xyz_mm: Sequence[Floats]) -> float:
+    """The largest change of z within one contour."""
+    z_mm = np.concatenate([contour[:, 2] for contour in contours_xyz_mm])
+    starts = np.cumsum([0] + [len(contour) for contour in contours_xyz_mm[:-1]])
+    return float((np.maximum.reduceat(z_mm, starts) - np.minimum.reduceat(z_mm, starts)).max())
+
+
+def levelled(contours_xyz_mm: Sequence[Floats]) -> tuple[list[Floats], float]:
+    """With their common tilt sheared away about their middle, and the farthest a point moved."""
+    offsets = np.concatenate([contour - contour.mean(axis=0) for contour in contours_xyz_mm])
+    slope = np.linalg.lstsq(offsets[:, :2], offsets[:, 2])[0]
+    points = np.concatenate(contours_xyz_mm)
+    lift_mm = points[:, :2] @ slope
+    points[:, 2] -= lift_mm - (lift_mm.min() + lift_mm.max()) / 2
+    ends = np.cumsum([len(contour) for contour in contours_xyz_mm[:-1]], dtype=int)
+    return np.split(points, ends), float(np.ptp(lift_mm)) / 2
+
+
 def into_planes(contours_xyz_mm: Sequence[Floats]) -> tuple[list[ContourPlane], int]:
     """Closed axial contours by plane, and how many were repeats, which would cancel out."""
     by_z: list[tuple[float, list[Floats]]] = []

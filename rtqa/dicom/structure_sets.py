@@ -13,7 +13,14 @@ from pydicom import Dataset
 from rtqa.arrays import Floats
 from rtqa.dicom import limits
 from rtqa.dicom.contour_data import decimals, written_contours
-from rtqa.dicom.contour_planes import ROUNDING_MM, into_planes, nearest, slices_for
+from rtqa.dicom.contour_planes import (
+    ROUNDING_MM,
+    into_planes,
+    levelled,
+    nearest,
+    rise_mm,
+    slices_for,
+)
 from rtqa.dicom.kinds import Kind, Unwanted, require_kind
 from rtqa.dicom.values import (
     EXPORT_AGAIN,
@@ -32,6 +39,7 @@ from rtqa.geometry.structures import ContourPlane, Structure
 
 _CLOSED = ("CLOSED_PLANAR", "CLOSEDPLANAR_XOR")
 _FARTHEST_MM = 10_000
+_MOST_LEVELLING_MM = 0.5
 
 
 @dataclass(frozen=True)
@@ -178,11 +186,14 @@ def _planes(contours: Sequence[tuple[str, Floats]]) -> tuple[list[ContourPlane],
             repeats_first = points[0].tolist() == points[-1].tolist()
             if len(outline := points[:-1] if repeats_first else points) >= 3:
                 closed.append(outline)
-    if closed:
-        z_mm = np.concatenate([outline[:, 2] for outline in closed])
-        starts = np.cumsum([0] + [len(outline) for outline in closed[:-1]])
-        rise_mm = np.maximum.reduceat(z_mm, starts) - np.minimum.reduceat(z_mm, starts)
-        if rise_mm.max() > 2 * ROUNDING_MM:
+    if closed and (before_mm := rise_mm(closed)) > ROUNDING_MM / 2:
+        level, moved_mm = levelled(closed)
+        # Levelling does little for z that is only noisy, and would invent a tilt for it.
+        if moved_mm <= _MOST_LEVELLING_MM and rise_mm(level) < before_mm / 2:
+            closed = level
+            if moved_mm > ROUNDING_MM:
+                remarks.append(f"its tilted contours are levelled, by up to {moved_mm:.1f} mm")
+        if rise_mm(closed) > 2 * ROUNDING_MM:
             raise _Declined("its contours do not lie in axial planes")
     if any(kind.startswith("OPEN") for kind, _ in contours):
         remarks.append("its open contours enclose nothing, and are left out")

@@ -73,6 +73,11 @@ def test_agreement_between_different_patients_only_warns_and_names_neither(run, 
     assert "synthetic" not in said.lower()
 
 
+def test_two_people_with_one_id_are_different_patients(run, uniform):
+    said = run(uniform(2), uniform(2, PatientName="Synthetic^Other"), "--verdict")
+    assert all(words in said for words in ("different patient names", "Verdict: warn"))
+
+
 def test_one_fraction_is_scaled_only_when_asked(run, uniform):
     course, fraction = uniform(60), uniform(2, DoseSummationType="FRACTION_SESSION")
     assert run(course, fraction, "--json")["pass_pct"] == 0

@@ -127,3 +127,25 @@ def test_decimals_are_exactly_those_of_float():
     for wrong in (b"1\\\\2", b"1,5", b"-", b"1.2.3", b"1-2", b"--1", b"."):
         with pytest.raises(ValueError, match="convert"):
             decimals(wrong)
+
+
+@pytest.mark.parametrize(("slope", "notes"), [(0.0006, 0), (0.003, 1)])
+def test_slightly_tilted_contours_are_levelled_and_keep_their_holes(slope, notes):
+    rings = [ring for z in (0, 2, 4) for ring in (square(200, z), square(10, z, x=80, y=80))]
+    found = read([[(x, y, z + slope * (x + y / 2)) for x, y, z in ring] for ring in rings])
+    (structure,) = found.structures
+    assert [plane.z_mm for plane in structure.planes] == pytest.approx([0, 2, 4], abs=1e-4)
+    assert [len(plane.outlines_xy_mm) for plane in structure.planes] == [2, 2, 2]
+    assert sum("levelled" in note for note in found.notes) == notes
+
+
+def test_contours_are_not_levelled_far():
+    found = read([[(x, y, 0.02 * x) for x, y, _ in square(200, 0)]])
+    assert "axial planes" in found.declined[0].reason
+
+
+def test_noise_in_z_is_not_taken_for_a_tilt():
+    islands = [square(2, 0, x=-90), square(2, 0, x=90)]
+    islands[0][1] = (*islands[0][1][:2], 0.1)
+    (structure,) = read(islands).structures
+    assert [plane.z_mm for plane in structure.planes] == [0]
