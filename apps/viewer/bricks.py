@@ -21,9 +21,8 @@ def write(path: Path, hu_zyx: NDArray) -> None:
         for first in range(0, len(hu_zyx), SIDE):
             slab = np.rint(hu_zyx[first : first + SIDE]).clip(-32768, 32767).astype("<i2")
             slab = np.pad(slab, [(0, -size % SIDE) for size in slab.shape])
-            file.write(
-                slab.reshape(SIDE, rows, SIDE, columns, SIDE).transpose(1, 3, 0, 2, 4).copy()
-            )
+            cubes = slab.reshape(SIDE, rows, SIDE, columns, SIDE).transpose(1, 3, 0, 2, 4)
+            file.write(cubes.tobytes())
 
 
 def read_plane(path: Path, axis_zyx: int, index: int) -> NDArray[np.int16]:

@@ -1,4 +1,3 @@
-from django.db.models import Q
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 
@@ -8,7 +7,7 @@ from apps.patients.extensions import case_actions, case_panel
 from apps.patients.models import Case
 from apps.patients.selectors import case_version, doses_of
 from apps.reports.models import Report
-from apps.viewer.models import Comparison, DoseMap
+from apps.viewer.models import DoseMap
 
 case_actions.add(Link(label="Compare doses", url_name="viewer:compare", role=Role.PLANNER))
 
@@ -25,14 +24,6 @@ def beams_eye_view(request: HttpRequest, case: Case) -> str:
     if not case.has("plan"):
         return ""
     return render_to_string("viewer/beams_panel.html", {"case": case}, request)
-
-
-@case_panel(slot="bottom")
-def comparisons(request: HttpRequest, case: Case) -> str:
-    made = Comparison.objects.filter(Q(reference_case=case) | Q(evaluated_case=case))
-    if not (rows := list(made.select_related("report"))):
-        return ""
-    return render_to_string("viewer/comparisons_panel.html", {"comparisons": rows}, request)
 
 
 @report_panel

@@ -33,15 +33,7 @@ class Map:
         self.volume.values_zyx.astype("<f4", copy=False).tofile(path)
 
     def describe(self) -> dict[str, Any]:
-        values, axes_zyx_mm = self.volume.values_zyx, self.volume.grid.axes_zyx_mm
-        lowest, highest = (
-            float(extreme.reduce(values, axis=None, initial=0)) for extreme in (np.fmin, np.fmax)
-        )
-        peaks = np.flatnonzero(values == max(highest, lowest, key=abs))
-        peak_mm = None
-        if peaks.size and (highest or lowest):
-            peak = np.unravel_index(peaks[peaks.size // 2], values.shape)
-            peak_mm = [float(axis[n]) for axis, n in zip(axes_zyx_mm, peak, strict=True)][::-1]
+        lowest, highest = _extremes(self.volume)
         return {
             "key": self.key,
             "label": storable(self.label),
@@ -49,11 +41,26 @@ class Map:
             "kind": self.kind.value,
             "is_course": self.is_course,
             "scale": self.scale,
-            "axes_mm": [axis.round(6).tolist() for axis in reversed(axes_zyx_mm)],
+            "axes_mm": [axis.round(6).tolist() for axis in reversed(self.volume.grid.axes_zyx_mm)],
             "lowest": lowest,
             "highest": highest,
-            "peak_mm": peak_mm,
+            "peak_mm": peak_xyz_mm(self.volume),
         }
+
+
+def peak_xyz_mm(volume: "Volume") -> list[float] | None:
+    """Where the value is furthest from zero: the middle voxel of those that tie."""
+    peak = max(_extremes(volume), key=abs)
+    if not peak:
+        return None
+    ties = np.flatnonzero(volume.values_zyx == peak)
+    index = np.unravel_index(ties[ties.size // 2], volume.grid.shape_zyx)
+    return [float(axis[n]) for axis, n in zip(volume.grid.axes_zyx_mm, index, strict=True)][::-1]
+
+
+def _extremes(volume: "Volume") -> list[float]:
+    """The lowest and highest value, or zero. NaN is passed over."""
+    return [float(pick.reduce(volume.values_zyx, None, initial=0)) for pick in (np.fmin, np.fmax)]
 
 
 @contextmanager

@@ -63,15 +63,6 @@ class Comparison(Immutable):
     def __str__(self) -> str:
         return f"Comparison {self.pk}"
 
-    @property
-    def pass_text(self) -> str:
-        return f"{rounded_down(self.pass_pct):.2f}"
-
-
-def rounded_down(pass_pct: float) -> float:
-    """To two decimals, so that 94.996% cannot read as having met a limit of 95%."""
-    return round(pass_pct * 1000) // 10 / 100
-
 
 @receiver(post_delete, sender=Scene)
 @receiver(post_delete, sender=DoseMap)

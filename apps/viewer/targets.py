@@ -6,10 +6,15 @@ from rtqa.geometry.structures import Structure
 
 
 def targets(structures: Sequence[Structure]) -> list[Structure]:
-    """The PTVs by name or DICOM type; failing those, the targets of any other kind."""
+    """The PTVs, or else the other targets, by name or DICOM type."""
     kinds = {each: _kind(each) for each in structures}
-    planned = [each for each in structures if kinds[each] == "PTV"]
-    return planned or [each for each in structures if kinds[each] in TARGETS]
+    for wanted in (("PTV",), TARGETS):
+        found = [each for each, kind in kinds.items() if kind in wanted]
+        # Rings and other planning aids are often typed as targets too, but not named so.
+        named = [each for each in found if kinds[each] in each.name.upper()]
+        if found:
+            return named or found
+    return []
 
 
 def _kind(structure: Structure) -> str:

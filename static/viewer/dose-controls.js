@@ -74,7 +74,8 @@ export function doseControls(root, viewer) {
     part(root, "isodose-section").hidden = layer.kind !== "dose";
     part(root, "isodoses").replaceChildren(...viewer.isodoses.map(isodoseRow));
     const dotted = otherDose ? ` Dots: ${otherDose.label}.` : "";
-    part(root, "reference").textContent = `100% is the ${reference.name}, ${Number(reference.gy.toFixed(2))} Gy.${dotted}`;
+    const why = viewer.scene.prescription_gy ? "" : ": the case has no prescription";
+    part(root, "reference").textContent = `100% is the ${reference.name}, ${Number(reference.gy.toFixed(2))} Gy${why}.${dotted}`;
   });
 
   for (const input of [low, high]) {

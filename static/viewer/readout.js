@@ -44,7 +44,7 @@ export function readout(root, viewer) {
     const names = structuresAt(pane.shown, point_mm[across], point_mm[down]).map((n) => viewer.scene.structures[n].name);
     const items = viewer.loadedLayers.map((layer) => layerItem(layer, point_mm));
     if (viewer.scene.ct) items.unshift(item("hu", "CT", Number.isNaN(hu) ? "none here" : `${hu} HU`));
-    if (names.length) items.push(item("structures", "In", names.join(", ")));
+    part(root, "inside").replaceChildren(names.length ? item("structures", "In", names.join(", ")) : "");
     part(root, "readings").replaceChildren(...items);
   }
 

@@ -77,7 +77,7 @@ export class Viewer extends EventTarget {
     if (this.#wanted !== layer) return;
     // Doses of one case may be far apart in size, as one beam's is from the course's.
     if (!this.#washes[layer.kind] || (!this.together && layer.key !== this.layer?.key)) {
-      this.#washes[layer.kind] = { opacity: 0.45, ...this.#washes[layer.kind], ...this.#range(layer) };
+      this.#washes[layer.kind] = { opacity: this.#usualOpacity(layer), ...this.#washes[layer.kind], ...this.#range(layer) };
       if (layer.kind === "dose") this.#setReference(this.together ? this.layers[0] : layer);
     }
     this.layer = layer;
@@ -93,11 +93,17 @@ export class Viewer extends EventTarget {
     return this.show(layer);
   }
 
+  // Faint only where there is a CT to be seen through a dose.
+  #usualOpacity({ kind }) {
+    if (kind !== "dose") return 0.8;
+    return this.scene.ct?.[2].centres_mm.length > 1 ? 0.4 : 0.6;
+  }
+
   #range({ kind, highest, lowest, scale }) {
-    if (kind === "gamma") return { kind, low: 0, high: 2, opacity: 0.8 };
+    if (kind === "gamma") return { kind, low: 0, high: 2 };
     if (kind === "difference") {
       const high = rounded(scale ?? Math.max(highest, -lowest)) || 1;
-      return { kind, low: -high, high, opacity: 0.8 };
+      return { kind, low: -high, high };
     }
     const doses = this.together ? this.layers.filter((each) => each.kind === "dose") : [{ highest }];
     const high = rounded(Math.max(...doses.map((each) => each.highest))) || 1;

@@ -7,6 +7,7 @@ import numpy as np
 
 from apps.patients import selectors, storage
 from apps.patients.models import Case
+from apps.viewer.maps import peak_xyz_mm
 from apps.viewer.targets import targets
 from rtqa.analysis import comparison
 from rtqa.analysis.dvh import Dvh, compute_dvhs
@@ -31,7 +32,7 @@ class Side:
 
     @property
     def name(self) -> str:
-        return f"{self.case.label} (case {self.case.pk}): {self.choice.label}"
+        return f"{self.case.label} (case {self.case.pk})"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -138,11 +139,10 @@ def find(
 
 
 def _doubts(reference: Side, evaluated: Side) -> list[str]:
-    ours, theirs = (
-        [each.volume.values_zyx, *each.volume.grid.axes_zyx_mm] for each in (reference, evaluated)
-    )
+    a, b = reference.volume, evaluated.volume
+    same_grid = all(map(np.array_equal, a.grid.axes_zyx_mm, b.grid.axes_zyx_mm))
     doubts = comparison.doubts(reference.label, evaluated.label)
-    if all(map(np.array_equal, ours, theirs)):
+    if same_grid and np.array_equal(a.values_zyx, b.values_zyx):
         return [SELF_COMPARISON, *(each for each in doubts if "same UID" not in each)]
     return doubts
 
@@ -153,6 +153,4 @@ def _centre(reference: Side) -> tuple[str, list[float]]:
     for beam in plan.treatment_beams if plan else ():
         if beam.isocentre_xyz_mm and dose.at(beam.isocentre_xyz_mm) > 0.7 * dose.values_zyx.max():
             return "the isocentre", list(beam.isocentre_xyz_mm)
-    peak = np.unravel_index(dose.values_zyx.argmax(), dose.grid.shape_zyx)
-    zyx_mm = [float(axis[n]) for axis, n in zip(dose.grid.axes_zyx_mm, peak, strict=True)]
-    return "the maximum of A", zyx_mm[::-1]
+    return "the maximum of A", peak_xyz_mm(dose) or []  # gamma has refused a dose of zeros

@@ -57,7 +57,7 @@ def _maps(found: findings.Findings) -> list[Map]:
         Map(
             key=letter.lower(),
             label=letter,
-            detail=f"{role}. {side.name}.",
+            detail=f"{role}. {side.name}: {side.choice.label}.",
             volume=side.volume,
             is_course=side.choice.key == COURSE,
         )

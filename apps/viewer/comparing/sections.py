@@ -5,10 +5,9 @@ import numpy as np
 from apps.reports.charts import PALETTE, Chart, Panel, Series
 from apps.reports.document import Cell, Column, Section, Table
 from apps.viewer.comparing.findings import Findings, InStructure
-from apps.viewer.models import rounded_down
 from rtqa.analysis.dvh import Dvh
 from rtqa.analysis.dvh_records import dvh_record
-from rtqa.analysis.gamma import GammaLimits, GammaResult, gamma_record
+from rtqa.analysis.gamma import GammaLimits, GammaResult
 from rtqa.analysis.verdicts import Verdict, graded, overall
 
 LIMITS = GammaLimits()
@@ -27,7 +26,12 @@ def gamma_section(found: Findings) -> Section:
     )
     everywhere = f"All counted points in {found.within.name}" if found.within else "All points"
     regions = [(everywhere, result), *((e.structure.name, e.gamma) for e in found.structures)]
-    columns = [Column("Pass (%)", 2), "Points", Column("Mean γ", 2), Column("95th percentile", 2)]
+    columns: list[str | Column] = [
+        Column("Pass (%)", 2),
+        "Points",
+        Column("Mean γ", 2),
+        Column("95th percentile", 2),
+    ]
     return Section(
         title="Gamma",
         verdict=LIMITS.verdict(result.pass_pct),
@@ -201,7 +205,8 @@ def profile_section(found: Findings) -> Section:
 
 
 def _pass_pct(result: GammaResult) -> float:
-    return rounded_down(gamma_record(result)["pass_pct"])
+    """Rounded down, so that 94.996% cannot read as having met a limit of 95%."""
+    return 10_000 * result.points_passed // result.points / 100
 
 
 def _place(xyz_mm: tuple[float, ...] | list[float]) -> str:

@@ -12,7 +12,7 @@ from rtqa.geometry.sections import View, section
 from rtqa.geometry.structures import Structure
 
 SPARE_COLOURS = ("#ff6b6b", "#4dabf7", "#69db7c", "#ffd43b", "#da77f2", "#3bc9db", "#ffa94d")
-DARKEST = 70  # of 255: a darker line is lost on a CT
+DARKEST = 95  # of 255: a darker line is lost on a CT
 SHAPE_STEP_MM, SHAPE_POINTS = 0.7, 150  # an outline keeps a point every step, or about this many
 
 

@@ -1,7 +1,7 @@
 """The job that prepares a case."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,11 +15,9 @@ from apps.viewer import bricks, folders, slices
 from apps.viewer.maps import Map
 from apps.viewer.models import Scene
 from apps.viewer.preparing import beams, contours
-from apps.viewer.preparing.lattice import SAME_MM, CtAxis, lattice
-from rtqa.arrays import Floats
+from apps.viewer.preparing.lattice import CtAxis
+from apps.viewer.preparing.layout import DoseExtent, lay_out
 from rtqa.errors import InputError
-from rtqa.geometry.grid import Volume
-from rtqa.geometry.structures import Structure
 
 MOST_VOXELS = 64_000_000  # a browser holds each dose whole
 Part = TypeVar("Part")
@@ -61,11 +59,13 @@ def _write(run: Run, scene: Scene, folder: str) -> dict[str, Any]:
 
     run.progress(0.25, "Preparing the dose")
     layers: list[dict[str, Any]] = []
+    doses = []
     for choice in read("The dose", selectors.doses_of) or ():
         if dose := read(f"The dose “{choice.label}”", partial(_dose, choice)):
             dose.write(path(folders.dose(len(layers))))
             url = reverse("viewer:dose", args=[scene.pk, len(layers)])
             layers.append(dose.describe() | {"url": url})
+            doses.append(DoseExtent.of(dose.volume))
 
     run.progress(0.35, "Preparing the beams")
     plan = read("The plan", selectors.plan_of)
@@ -77,7 +77,7 @@ def _write(run: Run, scene: Scene, folder: str) -> dict[str, Any]:
     structures = [each for each in every if each.slabs.z_mm.size]
     slices.write_records(path(folders.SHAPES), map(contours.shape_record, structures))
     isocentres_mm = list(dict.fromkeys(filter(None, isocentres)))
-    layout = _layout(ct, structures, layers, isocentres_mm)
+    layout = lay_out(ct, structures, doses, isocentres_mm)
     for place, view in enumerate(slices.VIEWS if layout else ()):
         run.progress(0.55 + 0.15 * place)
         positions_mm = np.array(layout["axes_mm"][2 - place])
@@ -113,41 +113,3 @@ def _dose(choice: selectors.DoseChoice, case: Case) -> Map:
         volume=volume,
         is_course=choice.key == selectors.COURSE,
     )
-
-
-def _layout(
-    ct: Volume | None,
-    structures: Sequence[Structure],
-    layers: Sequence[dict[str, Any]],
-    isocentres_mm: Sequence[Sequence[float]],
-) -> dict[str, Any]:
-    """Where the slices lie, and what a view is first fitted to. Empty if there is nothing."""
-    images = [ct.grid.axes_zyx_mm[::-1]] if ct else []
-    doses = [[np.array(axis) for axis in layer["axes_mm"]] for layer in layers]
-    drawn = [contours.bounds_mm(each) for each in structures]
-    anatomy = [box for box, each in zip(drawn, structures, strict=True) if each.kind != "SUPPORT"]
-    if not (images or doses or drawn):
-        return {}
-    contoured_mm = np.unique([z for each in structures for z in each.slabs.z_mm])
-    contoured_mm = contoured_mm[np.diff(contoured_mm, prepend=-np.inf) > SAME_MM]
-
-    def along(axis: int, *things: Sequence[Floats] | Floats) -> Floats:
-        return np.concatenate([thing[axis] for thing in things])
-
-    axes_mm, bounds_mm = [], []
-    points = [np.array(point)[:, None] for point in isocentres_mm]
-    for axis in range(3):
-        planes_mm = contoured_mm if axis == 2 else np.empty(0)
-        # A slab's faces lie half a step past its planes, which is no reason for another slice.
-        covered = [*images, *doses, *points, *([[planes_mm] * 3] if axis == 2 else drawn)]
-        positions_mm = lattice(
-            [*(image[axis] for image in images), planes_mm, *(dose[axis] for dose in doses)],
-            also_mm=np.union1d(planes_mm, images[0][2]) if images and axis == 2 else planes_mm,
-            cover_mm=along(axis, *covered),
-        )
-        has_outline = any(each.kind == "EXTERNAL" for each in structures)
-        fitted = [*anatomy, *doses, *(() if has_outline else images)] or [*images, *drawn]
-        fitted_mm = along(axis, *fitted).clip(positions_mm[0], positions_mm[-1])
-        axes_mm.append(positions_mm.tolist())
-        bounds_mm.append([fitted_mm.min(), fitted_mm.max()])
-    return {"axes_mm": axes_mm, "bounds_mm": bounds_mm}

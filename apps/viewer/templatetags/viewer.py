@@ -33,6 +33,7 @@ def dose_viewer(
     return {
         "settings": json.dumps(settings),
         "views": VIEWS,
+        "together": together,
         "profiles": profiles,
         "directions": ("R to L", "A to P", "I to S"),
     }

@@ -14,7 +14,7 @@ const pair = (mm) => (mm ? `${mm[0].toFixed(1)} to ${mm[1].toFixed(1)} mm` : "no
 // Far enough to show all that ever opens, at any collimator angle.
 function reachOf({ bounds_mm }) {
   const [x1, x2, y1, y2] = (bounds_mm ?? [200, 200, 200, 200]).map(Math.abs);
-  return Math.max(1.12 * Math.hypot(Math.max(x1, x2), Math.max(y1, y2)), 40);
+  return Math.max(1.12 * Math.hypot(Math.max(x1, x2), Math.max(y1, y2)), 30);
 }
 
 export async function player(root, scene, beams, { say, fail }) {
@@ -92,6 +92,7 @@ export async function player(root, scene, beams, { say, fail }) {
     const record = await (await fetchOk(`${scene.url}beams/${place}/`)).json();
     if (place !== choice.selectedIndex) return;
     beam = { ...chosen, ...record };
+    part(root, "layer-key").hidden = beam.motion.layers.length < 2;
     scrub.max = beam.control_points - 1;
     play.disabled = scrub.disabled = part(root, "readings").hidden = false;
     part(root, "remarks").textContent = chosen.remarks;

@@ -4,7 +4,7 @@ import { fetchOk } from "../fetching.js";
 import { traceIsoline } from "../isolines.js";
 import { readOutlines } from "../slices.js";
 
-const SIZE = 320;
+const SIZE = 480;
 const CENTRES = Array.from({ length: SIZE }, (_, n) => n + 0.5);
 
 // Slabs, each with its two faces and outlines: see apps/viewer/slices.py.
