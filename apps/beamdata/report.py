@@ -114,6 +114,10 @@ def _summary(checked: CheckedSet) -> str:
     sentences = [f"{counted(len(checks), 'scan')}: {', '.join(parts)}."]
     if counts[Verdict.PASS] == len(checks):
         sentences = [f"All {len(checks):,} scans passed." if checks[1:] else "The scan passed."]
+    if counts[Verdict.NOT_CHECKED] == len(checks):
+        sentences = ["No scan could be checked."]
+    reasons = {check.reason for check in checks if check.reason}
+    sentences += reasons if len(reasons) == 1 else []
     if checked.declined:
         sentences.append(f"{counted(len(checked.declined), 'file')} could not be read in full.")
     if checked.measured_count:

@@ -1,3 +1,5 @@
+import hashlib
+import io
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,9 +9,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
 
+from apps.common.files import read_stored
 from apps.common.immutable import Immutable
 from apps.reports import archive
 from apps.reports.verdicts import VERDICT_CHOICES
+from rtqa.errors import InputError
 
 
 class Report(Immutable):
@@ -62,5 +66,9 @@ class Report(Immutable):
         return self._read(map(archive.chart_name, numbers))
 
     def _read(self, names: Iterable[str]) -> list[Any]:
-        with default_storage.open(self.file) as file:
-            return archive.unpack(file, names)
+        content = read_stored(self.file) if default_storage.exists(self.file) else b""
+        if hashlib.sha256(content).hexdigest() != self.checksum:
+            raise InputError(
+                f"The file of report {self.pk} is missing or altered. Restore it from a backup."
+            )
+        return archive.unpack(io.BytesIO(content), names)

@@ -3,6 +3,7 @@
 
 (() => {
   const plotlyUrl = document.currentScript.dataset.plotly;
+  const WEEK_MS = 7 * 24 * 3600 * 1000;
   let plotly;
 
   const loadPlotly = () =>
@@ -62,7 +63,12 @@
       xaxis: { ...axis(chart.x_label), anchor: split ? "y2" : "y" },
       shapes: [],
     };
-    if (chart.x_is_date) Object.assign(result.xaxis, { type: "date", hoverformat: "%e %b %Y" });
+    if (chart.x_is_date) {
+      // Left to itself, Plotly spreads a single day over a few milliseconds.
+      const times = chart.panels.flatMap((panel) => panel.series.flatMap((one) => one.x.map(Date.parse)));
+      const include = [Math.min(...times) - WEEK_MS, Math.max(...times) + WEEK_MS];
+      Object.assign(result.xaxis, { type: "date", hoverformat: "%e %b %Y", autorangeoptions: { include } });
+    }
     chart.panels.forEach((panel, place) => {
       const domain = split ? [[0.32, 1], [0, 0.26]][place] : [0, 1];
       result[place ? "yaxis2" : "yaxis"] = { ...axis(panel.y_label), domain, range: panel.y_range ?? undefined };

@@ -8,6 +8,7 @@ from apps.beamdata.references import references_for
 from apps.beamdata.repeats import repeats_of
 from apps.beamdata.selectors import scans_of
 from apps.beamdata.services.baselines import baseline_approve
+from apps.beamdata.services.confirmation import setup_confirm
 from apps.beamdata.trends import trends_of
 from tests.beamdata.samples import complete_file, file_of, healthy
 
@@ -63,3 +64,10 @@ def test_the_real_pair_of_formats_is_recognised(draft_of, real_scans):
     [repeat] = repeats_of(csv)
     assert (repeats_of(asc), repeat.earlier) == ([], asc)
     assert repeat.curves >= 16  # of 18: two are rounded more coarsely than `Scan.repeats` allows
+
+
+def test_leaving_out_the_first_export_brings_in_the_second(draft_of, planner):
+    draft = draft_of(complete_file(), complete_file(exported(healthy()), "again.csv"))
+    first = {"id": draft.files.first().pk, "left_out": True}
+    setup_confirm(user=planner, scan_set=draft, files=[first])
+    assert [scan.file for scan in scans_of(draft)] == ["again.csv"] * 3

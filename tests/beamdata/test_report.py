@@ -102,3 +102,10 @@ def test_among_undated_sets_the_later_upload_counts(checked_set, viewer):
     assert flagged_on_home_page(viewer)
     checked_set(undated(healthy(2021)))
     assert flagged_on_home_page(viewer) == []
+
+
+def test_a_set_of_electrons_says_why_nothing_was_checked(checked_set):
+    electron = replace(healthy()[0], radiation="electron", energy_mv=12, fff=None)
+    summary = report_of(checked_set([electron])).summary
+    assert summary.startswith("No scan could be checked.")
+    assert "electron" in summary

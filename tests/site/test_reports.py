@@ -6,11 +6,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from django.core.files.storage import default_storage
 from django.template import Context, Template
 from django.urls import reverse
 from pypdf import PdfReader
 
 from apps.audit.models import Event
+from apps.common.files import read_stored, store_once
 from apps.common.immutable import ImmutableError
 from apps.reports import exports, svg
 from apps.reports.charts import Chart, Panel, Series
@@ -130,3 +132,13 @@ def test_a_chart_and_table_can_be_put_on_any_page():
     )
     assert page.count("&lt;b&gt;Bold") == 3
     assert "<b>" not in page
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_report_whose_file_is_lost_or_altered_is_refused(create, client_as, replaced):
+    report, other = create(sample_document()), create(sample_document(name="Other"))
+    default_storage.delete(report.file)
+    if replaced:
+        store_once(report.file, read_stored(other.file))
+    page = client_as("viewer").get(f"/reports/{report.pk}/")
+    assert (page.status_code, "Restore it from a backup" in page.text) == (400, True)

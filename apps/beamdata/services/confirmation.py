@@ -100,9 +100,21 @@ def _store_entries(
     for pk, its_scans in stated.items():
         gaps = {name for scan in its_scans for name in setup.gaps(scan)}
         spread.append({"id": pk} | {name: everywhere[name] for name in gaps & everywhere.keys()})
+    were_in_use = [each.row for each in scans if each.row.in_use]
     _store(OriginalFile, files, stated, [*spread, *file_entries])
     rows = {each.row.pk: each.row for each in scans}
     _store(StoredScan, rows, {each.row.pk: [each.stated] for each in scans}, scan_entries)
+    _take_in_copies([row for row in were_in_use if row.file.left_out], list(rows.values()))
+
+
+def _take_in_copies(dropped: Sequence[StoredScan], rows: Sequence[StoredScan]) -> None:
+    """When a file is left out, the copies that gave way to its curves take their place."""
+    lost = {row.measurement for row in dropped} - {row.measurement for row in rows if row.in_use}
+    for row in rows:
+        if row.measurement in lost and not row.file.left_out:
+            lost.remove(row.measurement)
+            row.left_out = False
+            row.save(update_fields=["left_out"])
 
 
 def _store(
