@@ -20,7 +20,7 @@ def dvh_record(
 ) -> dict[str, Any]:
     """With `curve_points`, it holds a curve of about that many points, to plot."""
     figures = {
-        "volume_cc": dvh.volume_cc,
+        "volume_cc": dvh.volume_cc or None,  # a lone plane has no known thickness
         "uncovered_cc": dvh.uncovered_cc,
         "mean_gy": dvh.mean_gy,
         "min_gy": dvh.min_gy,

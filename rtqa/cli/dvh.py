@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rtqa.cli.loose_files import other_frame, other_patient, structure_named
 from rtqa.cli.output import AsJson, print_json, print_table, tell
 from rtqa.errors import InputError
 
 if TYPE_CHECKING:
-    from pydicom import Dataset
-
     from rtqa.analysis.protocols import Protocol
     from rtqa.geometry.structures import Structure
 
 app = typer.Typer()
 
-_FAR_BELOW = 0.7
 _WHOLE_COURSE = {"PLAN": "the whole plan", "MULTI_PLAN": "a sum of plans"}
 _PART = {
     "FRACTION": "one fraction group, which in some systems means one fraction",
@@ -72,6 +70,7 @@ def dvh(
     from rtqa.analysis.indices import conformity
     from rtqa.analysis.protocols import evaluate_protocol
     from rtqa.analysis.verdicts import Verdict, overall
+    from rtqa.dicom.course import FAR_BELOW
     from rtqa.dicom.doses import read_dose
     from rtqa.dicom.files import read_file
     from rtqa.dicom.structure_sets import read_structure_set
@@ -94,10 +93,11 @@ def dvh(
     if scale:
         volume = Volume(volume.grid, volume.values_zyx * scale)
     basis = _basis(dose.summation_type, scale)
-    doubts = _mismatches(
-        structures_data, dose_data, drawn.frame_of_reference_uid, dose.frame_of_reference_uid
+    doubts = other_patient("The two files", structures_data, dose_data)
+    doubts += other_frame(
+        "The two files", drawn.frame_of_reference_uid, dose.frame_of_reference_uid
     )
-    if prescription_gy and (max_gy := volume.values_zyx.max()) < _FAR_BELOW * prescription_gy:
+    if prescription_gy and (max_gy := volume.values_zyx.max()) < FAR_BELOW * prescription_gy:
         doubts.append(
             f"The dose's maximum, {max_gy:.3g} Gy, is far below the prescription. "
             "Check that it is the whole course, and not one fraction or a part."
@@ -107,12 +107,14 @@ def dvh(
         notes.append("The dose refers to another structure set than this one.")
 
     solids = [each for each in drawn.structures if each.planes]
+    if not solids:
+        raise InputError(" ".join([f"{drawn.name} has no structure with a volume.", *drawn.notes]))
     if empty := [each.name for each in drawn.structures if not each.planes]:
         notes.append(f"Left out, as points or empty: {', '.join(empty)}.")
     dvhs = dict(zip(solids, compute_dvhs(solids, volume), strict=True))
     indices = {
         each: conformity(dvhs[each], volume, prescription_gy)
-        for each in (_named(name, solids) for name in target or ())
+        for each in (structure_named(name, solids) for name in target or ())
         if prescription_gy
     }
     records = [dvh_record(dvhs[each], conformity=indices.get(each)) for each in solids]
@@ -155,23 +157,6 @@ def _basis(summation_type: str, scale: float | None) -> str:
     return f"The dose is labelled {summation_type or 'nothing'} ({meaning}), and is used {scaled}."
 
 
-def _mismatches(structures: "Dataset", dose: "Dataset", *frame_uids: str) -> list[str]:
-    from rtqa.dicom.identity import Identity
-
-    found = []
-    if differing := Identity.of(structures).differences(Identity.of(dose)):
-        found.append(
-            f"The two files seem to be of different patients (by {' and '.join(differing)}). "
-            "The figures mean nothing unless the patient is the same."
-        )
-    if len(set(frame_uids)) > 1 or not all(frame_uids):
-        found.append(
-            "The two files do not state the same frame of reference. Their coordinates are taken "
-            "to be the same, and the figures mean nothing otherwise."
-        )
-    return found
-
-
 def _protocol(name_or_path: str) -> "Protocol":
     from rtqa.analysis.protocols import Protocol, example_protocols
 
@@ -204,7 +189,7 @@ def _roles(
         if alias_key(role) not in roles:
             known = ", ".join(protocol.roles)
             raise InputError(f"--structures takes ROLE=NAME, with a role from: {known}.")
-        chosen[roles[alias_key(role)]] = _named(name, solids)
+        chosen[roles[alias_key(role)]] = structure_named(name, solids)
     others = [each for each in solids if each not in chosen.values()]
     rest = [role for role in protocol.roles if role not in chosen]
     advice = []
@@ -215,14 +200,6 @@ def _roles(
             options = " or ".join(f'"{role}={each.name}"' for each in match.candidates)
             advice.append(f"Suggested: --structures {options}. {match.doubt or ''}".strip())
     return chosen, advice
-
-
-def _named(name: str, solids: Sequence["Structure"]) -> "Structure":
-    found = [each for each in solids if each.name == name.strip()]
-    if len(found) != 1:
-        names = ", ".join(each.name for each in solids)
-        raise InputError(f"“{name}” must name exactly one contoured structure, of: {names}.")
-    return found[0]
 
 
 def _write_new(path: Path, content: bytes) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rtqa.cli.loose_files import other_frame, other_patient, structure_named
 from rtqa.cli.output import AsJson, print_json, print_table, tell
 from rtqa.errors import InputError
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
     from rtqa.analysis.comparison import DoseLabel
     from rtqa.dicom.doses import Dose
-    from rtqa.dicom.structure_sets import StructureSet
     from rtqa.geometry.structures import Structure
 
 app = typer.Typer()
@@ -80,7 +80,7 @@ def gamma(
     planned, given = (dose.volume for dose in doses)
     doubts = comparison.doubts(*labels)
     if labels[0].patient_id == labels[1].patient_id:
-        doubts += _other_patient("The doses", *files)
+        doubts += other_patient("The doses", *files)
     notes = [f"{dose.name}: {note}" for dose in doses for note in dose.notes]
     if scale != 1:
         given = replace(given, values_zyx=given.values_zyx * scale)
@@ -91,11 +91,13 @@ def gamma(
         structure_set = read_structure_set(structure_file := read_file(structures))
         drawn = tuple(each for each in structure_set.structures if each.planes)
         notes += structure_set.notes
-        doubts += _other_patient("The structures and the reference dose", structure_file, files[0])
-        if structure_set.frame_of_reference_uid != labels[0].frame_of_reference_uid:
-            doubts.append("The structures and the reference dose share no frame of reference.")
+        pair = "The structures and the reference dose"
+        doubts += other_patient(pair, structure_file, files[0])
+        doubts += other_frame(
+            pair, structure_set.frame_of_reference_uid, labels[0].frame_of_reference_uid
+        )
         if within is not None:
-            region = mask(_named(within, structure_set), planned.grid)
+            region = mask(structure_named(within, drawn), planned.grid)
 
     result = index.gamma(reference=planned, evaluated=given, criteria=criteria, mask=region)
     apart = comparison.difference(reference=planned, evaluated=given)
@@ -131,13 +133,6 @@ def gamma(
     raise typer.Exit(int(record.get("verdict") == Verdict.FAIL))
 
 
-def _other_patient(pair: str, one: "Dataset", other: "Dataset") -> list[str]:
-    from rtqa.dicom.identity import Identity
-
-    details = Identity.of(one).differences(Identity.of(other))
-    return [f"{pair} have different patient {detail}s." for detail in details[:1]]
-
-
 def _label(file: "Dataset", dose: "Dose") -> "DoseLabel":
     from rtqa.analysis.comparison import DoseLabel
     from rtqa.dicom.identity import Identity
@@ -150,16 +145,6 @@ def _label(file: "Dataset", dose: "Dose") -> "DoseLabel":
         dose_type=dose.dose_type,
         beam_numbers=dose.beam_numbers,
     )
-
-
-def _named(name: str, structure_set: "StructureSet") -> "Structure":
-    found = [each for each in structure_set.structures if each.name == name and each.planes]
-    if len(found) != 1:
-        raise InputError(
-            f"{structure_set.name}: {len(found) or 'no'} contoured structures are named {name!r}. "
-            "Choose a name that occurs once; leave out --within to list them."
-        )
-    return found[0]
 
 
 def _print(record: dict[str, Any], criteria: str) -> None:

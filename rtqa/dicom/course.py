@@ -14,7 +14,7 @@ from rtqa.dicom.headers import GroupSummary, Header
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Grid, Volume
 
-_FAR_BELOW, _FAR_ABOVE = 0.7, 2.5  # the maximum, over what the plan leads one to expect
+FAR_BELOW, _FAR_ABOVE = 0.7, 2.5  # the maximum, over what the plan leads one to expect
 _SAME_POSITION_MM = 1e-3
 
 
@@ -254,7 +254,7 @@ def _doubt(basis: Basis, max_gy: float) -> str:
         return ""
     against = f"the {basis.expected_gy:.3g} Gy that the plan states"
     multiplied = any(term.times > 1 for term in basis.terms)
-    if max_gy < _FAR_BELOW * basis.expected_gy:
+    if max_gy < FAR_BELOW * basis.expected_gy:
         return (
             f"The dose's maximum, {max_gy:.3g} Gy, is far below {against}. "
             "Check that it is the whole course, and not one fraction or a part."

@@ -75,7 +75,7 @@ def test_agreement_between_different_patients_only_warns_and_names_neither(run, 
 
 def test_two_people_with_one_id_are_different_patients(run, uniform):
     said = run(uniform(2), uniform(2, PatientName="Synthetic^Other"), "--verdict")
-    assert all(words in said for words in ("different patient names", "Verdict: warn"))
+    assert all(words in said for words in ("different patients (by name)", "Verdict: warn"))
 
 
 def test_one_fraction_is_scaled_only_when_asked(run, uniform):
@@ -109,4 +109,4 @@ def test_pass_rates_in_the_structures_of_a_real_case(run, reference_data):
     alone = run(*given, "--within", "Tumor Bed", "--json")
     assert (alone["points"], alone["pass_pct"]) == (bed["points"], bed["pass_pct"])
     assert bed["pass_pct"] < whole["pass_pct"] < 100
-    assert "no contoured structures are named" in run(*given, "--within", "Absent", status=2)
+    assert "exactly one contoured structure" in run(*given, "--within", "Absent", status=2)
