@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
@@ -10,8 +10,6 @@ from apps.beamdata.models import ScanSet, StoredScan
 from apps.beamdata.selectors import listed_sets, loaded, scans_in_use
 from apps.beamdata.wording import counted
 from rtqa.scans.scan import Scan
-
-_RECENTRED_MM = 0.5  # an export may centre a profile. Moved further, it could hide a fault.
 
 
 def measurements_of(scans: Sequence[Scan]) -> list[str]:
@@ -24,7 +22,7 @@ def measurements_of(scans: Sequence[Scan]) -> list[str]:
     for scan in scans:
         alike = earlier[scan.dose.size]
         if scan.checksum not in known:
-            found = (measurement for other, measurement in alike if _is_export_of(scan, other))
+            found = (measurement for other, measurement in alike if scan.repeats(other))
             known[scan.checksum] = next(found, scan.checksum)
         alike.append((scan, known[scan.checksum]))
     return [known[scan.checksum] for scan in scans]
@@ -37,18 +35,6 @@ def _candidates(scans: Sequence[Scan]) -> QuerySet[StoredScan]:
         days = {str(scan.measured_on) for scan in scans}
         rows = rows.filter(Q(stated__measured_on__in=days) | Q(stated__measured_on=None))
     return rows
-
-
-def _is_export_of(scan: Scan, other: Scan) -> bool:
-    """Smooth curves of two days or set-ups can agree to within rounding too."""
-    for name in ("measured_on", "source", "axis", "depth_mm", "field_mm"):
-        own, others = getattr(scan, name), getattr(other, name)
-        if own is not None and others is not None and own != others:
-            return False
-    apart_mm = float((scan.position_mm - other.position_mm).mean())
-    if abs(apart_mm) > _RECENTRED_MM:
-        return False
-    return scan.repeats(replace(other, position_mm=other.position_mm + apart_mm))
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ Radiation = Literal["photon", "electron"]
 Source = Literal["tank", "array", "calculated", "predicted"]
 
 SAD_MM = 1000.0
+_RECENTRED_MM = 0.5  # an export may centre a profile. Moved further, it could hide a fault.
 SYNTHETIC_NOTE = "Synthetic scan, made for demonstration."  # exports carry it
 ATTRIBUTE_WORDS = {
     "axis": "scan direction",
@@ -144,10 +145,17 @@ class Scan:
 
     def repeats(self, other: "Scan") -> bool:
         """True for one measurement exported twice: two differ by more than rounding."""
+        # Smooth curves of two days or set-ups can agree to within rounding too.
+        for name in ("measured_on", "source", "axis", "depth_mm", "field_mm"):
+            if len({getattr(self, name), getattr(other, name)} - {None}) > 1:
+                return False
+        if self.dose.size != other.dose.size:
+            return False
+        apart_mm = self.position_mm - other.position_mm
         return bool(
-            self.dose.size == other.dose.size
-            and np.abs(self.position_mm - other.position_mm).max() < 0.11
-            and np.abs(self.dose / self.dose.max() - other.dose / other.dose.max()).max() < 0.0015
+            abs(apart_mm.mean()) <= _RECENTRED_MM
+            and np.abs(apart_mm - apart_mm.mean()).max() < 0.11
+            and np.abs(self.dose / self.dose.max() - other.dose / other.dose.max()).max() < 0.0025
         )
 
     @cached_property

@@ -63,7 +63,7 @@ def test_the_real_pair_of_formats_is_recognised(draft_of, real_scans):
     _, asc, csv = (draft_of(file_of((folder / name).read_bytes(), name)) for name in names)
     [repeat] = repeats_of(csv)
     assert (repeats_of(asc), repeat.earlier) == ([], asc)
-    assert repeat.curves >= 16  # of 18: two are rounded more coarsely than `Scan.repeats` allows
+    assert repeat.curves == 18
 
 
 def test_leaving_out_the_first_export_brings_in_the_second(draft_of, planner):

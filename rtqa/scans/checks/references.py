@@ -41,7 +41,11 @@ class Reference:
     def compare(self, curve: Curve, limits: ScanTolerances) -> tuple[Finding, Comparison | None]:
         check = self.name[0].upper() + self.name[1:]
         alike = self._by_setup.get(curve.scan.setup_key, [])
-        others = [scan for scan in alike if not scan.repeats(curve.scan)]
+        others = [
+            scan
+            for scan in alike
+            if scan.checksum != curve.scan.checksum and not scan.repeats(curve.scan)
+        ]
         if not others:
             why = "is this very scan" if alike else "has no curve of this set-up"
             return _not_checked(check, f"The {self.name} {why}."), None
@@ -153,6 +157,10 @@ class Reference:
             f"Differs from the {self.name} by {where}. Scan again with the same detector and a "
             "fresh set-up: a difference that remains is in the beam."
         )
+        if not curve.edges and not flat[worst]:
+            why += (
+                " In the build-up it is often a depth offset, or a cavity shift made on one only."
+            )
         flagged = replace(finding, causes=(Cause.CHANGED,), explanation=why)
         return flagged if finding.flagged else finding
 
