@@ -65,6 +65,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, LiveSite(Path(folder) / "site") as site:
         pid = site.process.pid
         api, memory = Api(site.url, site.token()), Memory(pid)
+        warm_up = new_files(Path(folder), "files", slices=4, structures=5)
+        timed(api, pid, warm_up, pseudonymise=False)  # waits for the worker to finish starting
         memory.start()
         print(f"Medians of {given.repeats} runs, on {os.cpu_count()} cores:")
         print(

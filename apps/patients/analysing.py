@@ -31,10 +31,10 @@ def run_analysis(run: Run, case_id: int) -> None:
         return
     reading = _Reading(case)
     steps: list[tuple[Any, str, Callable[[], None]]] = [
+        ("ct", "Assembling the CT", reading.ct),
         ("plan", "Reading the plan", reading.plan),
         ("dose", "Reading the dose", reading.dose),
         ("structures", "Computing DVHs", reading.structures),
-        ("ct", "Assembling the CT", reading.ct),
     ]
     for done, (part, step, read) in enumerate(steps):
         if case.has(part):
@@ -131,7 +131,7 @@ class _Reading:
         earlier = Analysis.objects.filter(summary__ct__key=key, case__patient=self._case.patient_id)
         described = earlier.values_list("summary__ct", flat=True).first()
         if not (described and storage.ct_is_saved(key)):
-            ct = self._loaded.ct
+            ct = replace(self._loaded).ct  # of a copy, so that its memory goes before the DVHs
             storage.ct_save(key, ct.volume)
             size = " × ".join(map(str, ct.volume.grid.shape_zyx[::-1]))
             about = ", ".join(filter(None, (size, ct.patient_position, ct.scanner)))

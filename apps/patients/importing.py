@@ -14,7 +14,7 @@ from apps.common.files import store_once
 from apps.common.text import storable
 from apps.jobs.models import ACTIVE, Job
 from apps.jobs.runner import Run
-from apps.patients import storage
+from apps.patients import handover, storage
 from apps.patients.models import Case, Original, Upload
 from apps.patients.services.locking import lock_cases
 from apps.patients.services.regrouping import regroup
@@ -114,11 +114,13 @@ def files_store(*, user: User, upload: Upload, files: Sequence[Original]) -> lis
 
 def _checked(run: Run, upload: Upload) -> list[Original]:
     expected = sum(_count(file) for _, file in _staged(upload))
-    files, skipped = [], []
+    files, skipped, parsed, room = [], [], {}, handover.MOST_BYTES
     for done, file in enumerate(read_uploads(_staged(upload)), start=1):
         run.progress(0.95 * done / max(done, expected), f"Checking file {done} of {expected}")
         if isinstance(file, DicomFile):
-            files.append(original_of(file, upload))
+            files.append(row := original_of(file, upload))
+            if row.file and (room := room - row.size) > 0:
+                parsed[row.file] = file.dataset
         else:
             skipped.append(storable(file.sentence))
     if not files:
@@ -127,6 +129,7 @@ def _checked(run: Run, upload: Upload) -> list[Original]:
     if unlisted := len(skipped[MOST_SKIPPED_LISTED:]):
         upload.skipped.append(f"And {unlisted} more.")
     run.log(f"Checked {len(files)} files, and left out {len(skipped)} of other kinds.")
+    handover.offer(parsed)
     return files
 
 

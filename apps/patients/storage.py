@@ -14,10 +14,13 @@ from django.db import transaction
 
 from apps.common.files import read_stored
 from apps.common.text import storable
+from apps.patients import handover
 from apps.patients.models import Case, CaseLink
 from apps.reports.document import plain
 
 if TYPE_CHECKING:
+    from pydicom import Dataset
+
     from rtqa.dicom.cases import Link, LoadedCase
     from rtqa.geometry.grid import Volume
 
@@ -37,9 +40,14 @@ def load(case: Case) -> "LoadedCase":
     rows = list(case.files.values_list("header", "file"))
     stored_at = {header["uid"]: file for header, file in rows}
     found = group((Header.from_json(header) for header, _ in rows), map(as_link, case.links.all()))
+
+    def dataset_of(header: Header) -> "Dataset":
+        file = stored_at[header.uid]
+        return handover.take(file) or read_dataset(header.name, read_stored(file))
+
     return LoadedCase(
         max(found.cases, key=lambda each: len(each.headers)),
-        lambda header: read_dataset(header.name, read_stored(stored_at[header.uid])),
+        dataset_of,
         holds_one_fraction=case.holds_one_fraction,
     )
 
