@@ -34,7 +34,8 @@ INSTRUMENT = """async () => {
   addEventListener("keydown", (event) => {
     const pane = event.target.closest(".pane");
     const before = pane.dataset.slice;
-    window.painted = new Promise((done) => {
+    window.painted = new Promise((done, fail) => {
+      setTimeout(() => fail(new Error("The slice did not change.")), 10000);
       const watcher = new MutationObserver(() => {
         if (pane.dataset.slice === before) return;
         watcher.disconnect();
@@ -123,7 +124,8 @@ def measure(page: Page, site: LiveSite, path: str, steps: int) -> None:
         pane.locator("[data-part=enlarge]").dispatch_event("click")
         pane.locator(".pane-stage").focus()
         page.evaluate("viewer.readsAhead = false")
-        step_ms(page, "ArrowUp", 8)  # past what was read ahead on opening
+        page.keyboard.press("PageUp")  # past what was read ahead on opening
+        page.wait_for_timeout(500)
         uncached, cached = (step_ms(page, key, steps) for key in ("ArrowUp", "ArrowDown"))
         step_ms(page, "ArrowDown", 12)
         page.evaluate("viewer.readsAhead = true")

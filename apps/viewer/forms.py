@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 
 from apps.patients.models import Case
-from apps.patients.selectors import comparable_cases, doses_of
-from apps.viewer.selectors import share_a_frame, structure_names
+from apps.patients.selectors import doses_of
+from apps.viewer.selectors import comparable_doses, share_a_frame, structure_names
 from rtqa.analysis.gamma.criteria import PLAN_CRITERIA
 
 
@@ -37,11 +37,7 @@ class ComparisonForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.case = case
         fields: dict[str, Any] = self.fields
-        self._doses = {
-            f"{each.pk}:{dose.key}": (each, dose)
-            for each in (case, *comparable_cases(case))
-            for dose in doses_of(each)
-        }
+        self._doses = {f"{c.pk}:{dose.key}": (c, dose) for c, dose in comparable_doses(case)}
         fields["reference_dose"].choices = [(dose.key, dose.label) for dose in doses_of(case)]
         fields["evaluated"].choices = [
             (value, f"{self._called(each)}: {dose.label}")

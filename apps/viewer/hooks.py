@@ -7,6 +7,7 @@ from apps.patients.extensions import case_actions, case_panel
 from apps.patients.models import Case
 from apps.patients.selectors import case_version, doses_of
 from apps.reports.models import Report
+from apps.viewer.maps import MOST_VOXELS
 from apps.viewer.models import DoseMap
 
 case_actions.add(Link(label="Compare doses", url_name="viewer:compare", role=Role.PLANNER))
@@ -36,6 +37,7 @@ def doses(request: HttpRequest, report: Report) -> str:
     context = {
         "case": case,
         "maps": maps,
+        "is_too_large": any(each.voxels > MOST_VOXELS for each in maps),
         "has_changed": maps[0].case_version != case_version(case),
     }
     return render_to_string("viewer/report_panel.html", context, request)

@@ -18,6 +18,8 @@ from apps.viewer.models import DoseMap, Kind
 if TYPE_CHECKING:
     from rtqa.geometry.grid import Volume
 
+MOST_VOXELS = 64_000_000  # that are shown: a browser holds each map whole
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Map:

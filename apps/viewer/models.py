@@ -1,3 +1,4 @@
+from math import prod
 from typing import Any
 
 from django.db import models
@@ -43,6 +44,10 @@ class DoseMap(Immutable):
 
     def __str__(self) -> str:
         return f"Dose map {self.pk}"
+
+    @property
+    def voxels(self) -> int:
+        return prod(map(len, self.described["axes_mm"]))
 
     def layer(self) -> dict[str, Any]:
         return self.described | {"url": reverse("viewer:map", args=[self.pk])}

@@ -1,5 +1,10 @@
 from apps.patients.models import Case
-from apps.patients.selectors import frame_of
+from apps.patients.selectors import DoseChoice, comparable_cases, doses_of, frame_of
+
+
+def comparable_doses(case: Case) -> list[tuple[Case, DoseChoice]]:
+    """The case's own doses, then those of the patient's other cases."""
+    return [(each, dose) for each in (case, *comparable_cases(case)) for dose in doses_of(each)]
 
 
 def share_a_frame(case: Case, other: Case) -> bool:

@@ -6,7 +6,7 @@ from apps.reports.verdicts import VERDICT_CHOICES
 from apps.viewer.models import Comparison
 from rtqa.analysis.gamma.criteria import PLAN_CRITERIA
 
-DOSE_KEY = "The key of one of the case's doses."
+DOSE_KEY = "A `key` from `dose-comparisons/doses/`."
 
 
 def _figure() -> serializers.FloatField:
@@ -30,6 +30,17 @@ class NewComparisonSerializer(serializers.Serializer):
     across_frames = serializers.BooleanField(
         default=False, help_text="Compare coordinates as they stand if the frames differ."
     )
+
+
+class DosesQuerySerializer(serializers.Serializer):
+    case = serializers.PrimaryKeyRelatedField(queryset=Case.objects.all())
+
+
+class ComparableDoseSerializer(serializers.Serializer):
+    case = serializers.IntegerField()
+    key = serializers.CharField()
+    basis = serializers.CharField()
+    shares_frame = serializers.BooleanField(help_text="With the case asked about.")
 
 
 class GammaHistogramSerializer(serializers.Serializer):

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
@@ -59,7 +60,7 @@ class DataView(RoleRequiredMixin):
     def get(self, request: HttpRequest, **url_arguments: Any) -> HttpResponseBase:
         try:
             return self.answer(**url_arguments)
-        except (FileNotFoundError, IndexError) as error:
+        except (FileNotFoundError, IndexError, ObjectDoesNotExist) as error:
             raise Http404 from error
 
 

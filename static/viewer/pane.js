@@ -13,6 +13,7 @@ export class Pane {
   #direction = 1;
   #fetching = false;
   #picture = null;
+  #crosshair_mm = null;
 
   constructor(element, viewer) {
     Object.assign(this, { element, viewer, name: element.dataset.view });
@@ -26,7 +27,10 @@ export class Pane {
     this.repaint = oncePerFrame(() => this.#paint());
     new ResizeObserver(this.repaint).observe(this.stage);
     viewer.on("look", this.repaint);
-    viewer.on("move", () => this.#follow());
+    viewer.on("move", () => {
+      this.#keepCrosshairInView();
+      this.#follow();
+    });
     this.#follow();
   }
 
@@ -93,6 +97,19 @@ export class Pane {
     viewer.emit("painted");
     // A failure here is met again, and shown, if the slice is ever wanted.
     if (viewer.readsAhead) setTimeout(() => this.#readAhead(shown).catch(() => {}));
+  }
+
+  // Only when it was moved from elsewhere: a drag or a pan in this pane may take it off screen.
+  #keepCrosshairInView() {
+    const { camera, view, viewer } = this;
+    const [before, now] = [this.#crosshair_mm, [viewer.point_mm[view.across], viewer.point_mm[view.down]]];
+    this.#crosshair_mm = now;
+    if (viewer.cursor?.pane === this || camera.width === 1) return;
+    const [x, y] = [camera.x(now[0]), camera.y(now[1])];
+    const isLost = [x < 0 || x > camera.width, y < 0 || y > camera.height].map((out, n) => out && now[n] !== before?.[n]);
+    if (!isLost.includes(true)) return;
+    camera.centre = camera.centre.map((mm, n) => (isLost[n] ? now[n] : mm));
+    this.repaint();
   }
 
   #placeCrosshair() {

@@ -18,6 +18,13 @@ PAINTED = "() => new Promise(done => requestAnimationFrame(() => setTimeout(done
 PIXELS = """(canvas, points) => points.map(([x, y]) =>
     [...canvas.getContext("2d").getImageData(x, y, 1, 1).data])"""
 
+PUT_A_DOSE = """async () => {
+  const { viewerOf } = await import("/static/viewer/main.js");
+  const viewer = await viewerOf(document.querySelector("[data-dose-viewer]"));
+  const values = Float32Array.of(0, 10, 0, 10, 0, 10, 0, 10);
+  await viewer.put({ key: "blend", label: "Blend", axes_mm: Array(3).fill([-50, 50]), values });
+}"""
+
 
 @pytest.fixture
 def open_case(page):
@@ -252,3 +259,5 @@ def test_a_feet_first_prone_case_is_viewed_and_compared(page, open_case):
     expect(page.locator("#viewer")).to_contain_text("There is no dose to show.")
     go_to(page, (9, -20, 31))
     assert number(reading(page, "hu")) == pytest.approx(ramp_hu(9, -20, 31), abs=0.51)
+    page.evaluate(PUT_A_DOSE)
+    expect(reading(page, "blend")).to_contain_text("5.90 Gy")

@@ -10,7 +10,6 @@ from pypdf import PdfReader
 from apps.home.services import demo_remove
 from apps.jobs.models import Job
 from apps.patients.models import Case, Patient
-from apps.patients.selectors import doses_of
 from apps.patients.services.analyses import prescription_set
 from apps.patients.services.deletion import case_delete, patient_delete
 from apps.reports.models import Report
@@ -103,14 +102,16 @@ def test_other_frames_of_reference_need_a_choice_that_the_report_states(two_case
     assert "planner chose to compare the coordinates" in str(Report.objects.get().document["facts"])
 
 
-def test_two_doses_of_one_case_are_compared_and_their_bases_stated(import_files, compare):
+def test_two_doses_of_one_case_are_compared_and_their_bases_stated(import_files, compare, api_as):
     patient = person()
     files = without(ramp_files(patient), "ct")
     plan_uid = read_dataset("plan.dcm", files["plan.dcm"]).SOPInstanceUID
     half = sampled(lambda *xyz: ramp_gy(*xyz) / 2, DOSE_GRID)
     beam = write_dose(patient, half, plan_uid=plan_uid, summation_type="BEAM", beam_numbers=[1])
     case = import_files(files | {"beam.dcm": to_bytes(beam)}).cases.get()
-    found = compare(case, case, evaluated_dose=doses_of(case)[1].key)
+    course, beam = api_as("viewer").get(f"{API}doses/", {"case": case.pk}).json()
+    assert (course["key"], beam["case"], beam["shares_frame"]) == ("course", case.pk, True)
+    found = compare(case, case, evaluated_dose=beam["key"])
     assert found["verdict"] == "fail"
     assert found["results"]["doubts"] == [
         "The doses differ in basis: PLAN, physical against BEAM (1), physical."
@@ -124,6 +125,22 @@ def test_points_outside_the_evaluated_dose_fail_and_are_reported(two_cases, comp
     assert (found["verdict"], found["pass_pct"]) == ("fail", 81.25)
     assert found["results"]["structures"][0]["mean_change_pct"] is None
     assert any("outside the grid of B" in notice for notice in found["notices"])
+
+
+def test_a_single_plane_is_shown_and_compared(import_files, compare, client_as):
+    plane = Grid(x_mm=DOSE_GRID.x_mm, y_mm=DOSE_GRID.y_mm, z_mm=np.array([30.0]))
+    case = import_files(without(ramp_files(dose_grid=plane), "ct")).cases.get()
+    scene = client_as("viewer").get(f"/viewer/cases/{case.pk}/").json()["scene"]
+    assert 30 in scene["axes_mm"][2]
+    found = compare(case, case)
+    assert (found["pass_pct"], found["results"]["structures"][0]["mean_change_pct"]) == (100, None)
+    assert set(Report.objects.get().results["profiles"]) == {"x", "y"}
+
+
+def test_maps_too_large_for_a_browser_are_not_sent(case, compare, client_as, monkeypatch):
+    monkeypatch.setattr("apps.viewer.hooks.MOST_VOXELS", 1000)
+    page = client_as("viewer").get(f"/reports/{compare(case, case)['report']}/").text
+    assert ("too many voxels" in page, "data-dose-viewer" in page) == (True, False)
 
 
 def test_bad_requests_are_refused_before_a_job_starts(two_cases, compare, api_as):

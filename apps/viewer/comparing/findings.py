@@ -1,6 +1,7 @@
 """Two doses, and what the core finds of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,7 +76,8 @@ def side(case_id: int, key: str) -> Side:
         dose_type=files[0].dose_type,
         beam_numbers=() if is_course else tuple(files[0].beam_numbers),
     )
-    return Side(case=case, choice=choice, volume=selectors.dose_of(case, key), label=label)
+    with _reading(f"The dose of {case}"):
+        return Side(case=case, choice=choice, volume=selectors.dose_of(case, key), label=label)
 
 
 def find(
@@ -88,7 +90,8 @@ def find(
 ) -> Findings:
     doses = {"reference": reference.volume, "evaluated": evaluated.volume}
     grid = reference.volume.grid
-    structures = [each for each in selectors.structures_of(reference.case) if each.planes]
+    with _reading(f"The structure set of {reference.case}"):
+        structures = [each for each in selectors.structures_of(reference.case) if each.planes]
     region = next((each for each in structures if each.number == within), None)
     if within is not None and region is None:
         raise InputError("The structure is no longer there. Start the comparison again.")
@@ -138,6 +141,15 @@ def find(
     )
 
 
+@contextmanager
+def _reading(what: str) -> Iterator[None]:
+    """The core's refusal names a file, which may name the patient, so it stays out of the job."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{what} cannot be read. The case's page says why.") from error
+
+
 def _doubts(reference: Side, evaluated: Side) -> list[str]:
     a, b = reference.volume, evaluated.volume
     same_grid = all(map(np.array_equal, a.grid.axes_zyx_mm, b.grid.axes_zyx_mm))
@@ -149,7 +161,9 @@ def _doubts(reference: Side, evaluated: Side) -> list[str]:
 
 def _centre(reference: Side) -> tuple[str, list[float]]:
     """The isocentre, unless it lies at a field's edge or between targets."""
-    dose, plan = reference.volume, selectors.plan_of(reference.case)
+    dose, plan = reference.volume, None
+    with suppress(InputError):  # the doses can be compared without their plan
+        plan = selectors.plan_of(reference.case)
     for beam in plan.treatment_beams if plan else ():
         if beam.isocentre_xyz_mm and dose.at(beam.isocentre_xyz_mm) > 0.7 * dose.values_zyx.max():
             return "the isocentre", list(beam.isocentre_xyz_mm)

@@ -51,10 +51,11 @@ def lay_out(
         planes = contoured_mm if is_z else _NONE
         grids = [_xyz(dose.grid)[axis] for dose in doses]
         drawn = [planes] if is_z else [box[axis] for box in boxes.values()]
+        lone = [each for each in grids if each.size == 1]
         points = [point[axis] for point in isocentres_mm]
         positions = lattice(
             [image, planes, *grids],
-            also_mm=np.union1d(planes, image) if is_z else _NONE,
+            also_mm=np.unique(np.concatenate([planes, image if is_z else _NONE, *lone])),
             cover_mm=np.concatenate([image, *grids, *drawn, points]),
         )
         # Across the whole patient, but only along the part that is treated.

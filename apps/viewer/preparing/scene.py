@@ -12,14 +12,13 @@ from apps.jobs.runner import Run
 from apps.patients import selectors
 from apps.patients.models import Case
 from apps.viewer import bricks, folders, slices
-from apps.viewer.maps import Map
+from apps.viewer.maps import MOST_VOXELS, Map
 from apps.viewer.models import Scene
 from apps.viewer.preparing import beams, contours
 from apps.viewer.preparing.lattice import CtAxis
 from apps.viewer.preparing.layout import DoseExtent, lay_out
 from rtqa.errors import InputError
 
-MOST_VOXELS = 64_000_000  # a browser holds each dose whole
 Part = TypeVar("Part")
 
 

@@ -85,7 +85,7 @@ export function drawBeam(canvas, moment, reach_mm, outlinesWithin) {
   drawJaws(context, moment, pixel);
   drawGraticule(context, reach_mm, pixel);
   context.restore();
-  context.lineCap = "round";
+  context.lineCap = "square"; // closes the joins between an outline's short pieces
   for (const { path, colour } of outlinesWithin((pixel * Math.max(width, height)) / 2)) {
     Object.assign(context, { strokeStyle: "#0b101699", lineWidth: 3.6 * pixel }).stroke(path);
     Object.assign(context, { strokeStyle: colour, lineWidth: 2 * pixel }).stroke(path);

@@ -18,41 +18,65 @@ export async function fetchShape(url) {
   return slabs;
 }
 
+// Where a side crosses a row's centre line, or NaN.
+const crossing = (x0, y0, x1, y1, y) => (y0 > y === y1 > y ? NaN : x0 + ((y - y0) * (x1 - x0)) / (y1 - y0));
+const firstRowPast = (y) => Math.min(Math.max(Math.ceil(y - 0.5), 0), SIZE);
+
+function fillRow(mask, row, from, to) {
+  const end = row * SIZE + Math.min(Math.round(to), SIZE);
+  for (let at = row * SIZE + Math.max(Math.round(from), 0); at < end; at++) mask[at] = 1;
+}
+
 // Sets the pixels whose centres an odd number of the polygons surround.
-function fill(mask, polygons) {
-  let [top, bottom] = [Infinity, -Infinity];
+function fillFace(mask, polygons) {
+  const rows = [];
   for (const points of polygons) {
-    for (let n = 1; n < points.length; n += 2) {
-      top = Math.min(top, points[n]);
-      bottom = Math.max(bottom, points[n]);
-    }
-  }
-  for (let row = Math.max(Math.ceil(top - 0.5), 0); row + 0.5 < bottom && row < SIZE; row++) {
-    const y = row + 0.5;
-    const crossings = [];
-    for (const points of polygons) {
-      for (let b = 0, a = points.length - 2; b < points.length; a = b, b += 2) {
-        if (points[a + 1] > y === points[b + 1] > y) continue;
-        crossings.push(points[a] + ((y - points[a + 1]) * (points[b] - points[a])) / (points[b + 1] - points[a + 1]));
+    for (let b = 0, a = points.length - 2; b < points.length; a = b, b += 2) {
+      const y0 = points[a + 1], y1 = points[b + 1];
+      for (let row = firstRowPast(Math.min(y0, y1)), end = firstRowPast(Math.max(y0, y1)); row < end; row++) {
+        (rows[row] ??= []).push(crossing(points[a], y0, points[b], y1, row + 0.5));
       }
     }
-    if (crossings.length > 2) crossings.sort((a, b) => a - b);
-    else if (crossings[0] > crossings[1]) crossings.reverse();
-    for (let n = 0; n < crossings.length; n += 2) {
-      const [first, last] = [Math.max(Math.round(crossings[n]), 0), Math.min(Math.round(crossings[n + 1]), SIZE)];
-      for (let at = row * SIZE + first, end = row * SIZE + last; at < end; at++) mask[at] = 1;
+  }
+  rows.forEach((crossings, row) => {
+    crossings.sort((a, b) => a - b);
+    for (let n = 0; n < crossings.length; n += 2) fillRow(mask, row, crossings[n], crossings[n + 1]);
+  });
+}
+
+// The wall between two copies of an outline: a four-sided panel for each of its sides.
+function fillWall(mask, top, base) {
+  const [xs, ys] = [new Float32Array(5), new Float32Array(5)];
+  for (let b = 0, a = top.length - 2; b < top.length; a = b, b += 2) {
+    xs[0] = xs[4] = top[a], xs[1] = top[b], xs[2] = base[b], xs[3] = base[a];
+    ys[0] = ys[4] = top[a + 1], ys[1] = top[b + 1], ys[2] = base[b + 1], ys[3] = base[a + 1];
+    const end = firstRowPast(Math.max(ys[0], ys[1], ys[2], ys[3]));
+    for (let row = firstRowPast(Math.min(ys[0], ys[1], ys[2], ys[3])); row < end; row++) {
+      let from = SIZE, to = 0;
+      for (let n = 0; n < 4; n++) {
+        const x = crossing(xs[n], ys[n], xs[n + 1], ys[n + 1], row + 0.5);
+        if (x < from) from = x;
+        if (x > to) to = x;
+      }
+      fillRow(mask, row, from, to);
     }
   }
 }
 
-// The mean of each pixel and its neighbours, whose half level is an edge without stairs.
-function softened(mask) {
-  const soft = new Float32Array(mask.length);
-  for (let row = 0; row < SIZE; row++) {
-    const [up, down] = [row ? -SIZE : 0, row < SIZE - 1 ? SIZE : 0];
-    const tall = (at) => mask[at + up] + 2 * mask[at] + mask[at + down];
-    for (let column = 0, at = row * SIZE; column < SIZE; column++, at++) {
-      soft[at] = (tall(column ? at - 1 : at) + 2 * tall(at) + tall(column < SIZE - 1 ? at + 1 : at)) / 16;
+// Each pixel with its neighbours, from 0 to 16, in rows `first` to `end`. Half-way up lies an
+// edge without stairs.
+function softened(mask, first, end) {
+  const soft = new Float32Array((end - first) * SIZE);
+  for (let row = first, n = 0; row < end; row++) {
+    const up = row ? -SIZE : 0, down = row < SIZE - 1 ? SIZE : 0;
+    let at = row * SIZE;
+    let here = mask[at + up] + 2 * mask[at] + mask[at + down], before = here;
+    for (let column = 0; column < SIZE; column++) {
+      if (column < SIZE - 1) at++;
+      const next = mask[at + up] + 2 * mask[at] + mask[at + down];
+      soft[n++] = before + 2 * here + next;
+      before = here;
+      here = next;
     }
   }
   return soft;
@@ -76,16 +100,13 @@ export function silhouette(slabs, { isocentre_mm, sad_mm }, [X, Y, Z], reach_mm)
   const mask = new Uint8Array(SIZE * SIZE);
   for (const { low, high, outlines } of slabs) {
     const tops = outlines.map((points) => projected(points, high));
-    fill(mask, tops);
-    outlines.forEach((points, place) => {
-      const [top, base] = [tops[place], projected(points, low)];
-      for (let b = 0, a = top.length - 2; b < top.length; a = b, b += 2) {
-        fill(mask, [[top[a], top[a + 1], top[b], top[b + 1], base[b], base[b + 1], base[a], base[a + 1]]]);
-      }
-    });
+    fillFace(mask, tops);
+    outlines.forEach((points, place) => fillWall(mask, tops[place], projected(points, low)));
   }
   const path = new Path2D();
+  const first = Math.max(Math.floor(mask.indexOf(1) / SIZE) - 2, 0);
+  const end = Math.min(Math.floor(mask.lastIndexOf(1) / SIZE) + 3, SIZE);
   const axis_mm = CENTRES.map((px) => (px - SIZE / 2) * pixel_mm);
-  traceIsoline(path, softened(mask), axis_mm, axis_mm, 0.49);
+  traceIsoline(path, softened(mask, first, end), axis_mm, axis_mm.slice(first, end), 7.9);
   return path;
 }
