@@ -21,7 +21,8 @@ def analyse_case(run: Run, *, case_id: int) -> None:
     run_analysis(run, case_id)
 
 
-@job("patients.demo", role=Role.PHYSICIST)
+# On a new site this waits for the compiler, which must not hold up a scan check.
+@job("patients.demo", queue="long", role=Role.PHYSICIST)
 def build_demo(run: Run) -> None:
     warm()
     from apps.patients.demo import build

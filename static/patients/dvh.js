@@ -43,7 +43,9 @@
       panels: [{ y_label: `Volume (${absoluteVolume ? "cm³" : "%"})`, series: [], limits: [], y_range: absoluteVolume ? null : [0, 102] }],
     });
     Object.assign(frame, { showlegend: false, hovermode: "closest", uirevision: `${relativeDose}${absoluteVolume}` });
-    frame.xaxis.rangemode = frame.yaxis.rangemode = "nonnegative";
+    const mostGy = Math.max(prescriptionGy ?? 0, ...structures.map(({ curve }) => curve.dose_gy.at(-1) ?? 0));
+    frame.xaxis.range = [0, 1.04 * mostGy * perGy];
+    frame.yaxis.rangemode = "nonnegative";
     frame.margin.t = 24;
     if (prescriptionGy) {
       const x = prescriptionGy * perGy;
