@@ -5,11 +5,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.accounts.permissions import user_of
-from apps.beamdata.api.base import valid
 from apps.beamdata.filtersets import BaselineFilter
 from apps.beamdata.forms import LONGEST_REASON
 from apps.beamdata.models import Baseline, ScanSet
 from apps.beamdata.services.baselines import baseline_approve, baseline_withdraw
+from apps.common.validation import valid
 
 
 class BaselineSerializer(serializers.ModelSerializer):

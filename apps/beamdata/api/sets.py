@@ -12,7 +12,6 @@ from rest_framework.response import Response
 from apps.accounts.models import Role
 from apps.accounts.permissions import user_of
 from apps.beamdata.api.answers import ScanConfirmationSerializer, ScanSetAnswersSerializer
-from apps.beamdata.api.base import valid
 from apps.beamdata.api.scans import OriginalFileSerializer, ScanSerializer
 from apps.beamdata.filtersets import ScanSetFilter
 from apps.beamdata.models import ScanSet
@@ -22,6 +21,7 @@ from apps.beamdata.repeats import repeats_of
 from apps.beamdata.selectors import listed_sets
 from apps.beamdata.services.confirmation import check_start, scan_set_confirm
 from apps.beamdata.services.uploads import scan_set_discard, scan_set_upload
+from apps.common.validation import valid
 from apps.jobs.api import JobSerializer
 from apps.machines.models import Machine
 from apps.reports.verdicts import VERDICT_CHOICES

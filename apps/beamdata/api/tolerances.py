@@ -8,13 +8,13 @@ from rest_framework.response import Response
 
 from apps.accounts.permissions import user_of
 from apps.beamdata.api.answers import FiniteField
-from apps.beamdata.api.base import valid
 from apps.beamdata.filtersets import ToleranceSetFilter
 from apps.beamdata.models import ToleranceSet
 from apps.beamdata.selectors import tolerance_set_in_force
 from apps.beamdata.services.tolerances import tolerance_set_save, tolerances_choose
 from apps.beamdata.tables import LIMIT_FIELDS, NOMINAL_GROUP
 from apps.beamdata.views.base import machine_in
+from apps.common.validation import valid
 from apps.machines.models import Machine
 
 

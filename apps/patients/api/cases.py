@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from apps.accounts.models import Role
 from apps.accounts.permissions import user_of
-from apps.beamdata.api.base import valid
 from apps.common.negotiation import FileNegotiation
+from apps.common.validation import valid
 from apps.jobs.api import JobSerializer
 from apps.patients import exports
 from apps.patients.api import case_serializers as shapes

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from apps.accounts.models import Role
 from apps.accounts.permissions import user_of
-from apps.beamdata.api.base import valid
+from apps.common.validation import valid
 from apps.patients.filtersets import search
 from apps.patients.models import Patient
 from apps.patients.services.deletion import patient_delete

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from apps.accounts.models import Role
 from apps.accounts.permissions import user_of
-from apps.beamdata.api.base import valid
+from apps.common.validation import valid
 from apps.patients.filtersets import AliasFilter, ProtocolFilter
 from apps.patients.models import Protocol, StructureAlias
 from apps.patients.services import protocols as services
