@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rtqa.arrays import Floats
-from rtqa.geometry import interpolation
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -44,6 +43,8 @@ class Volume:
 
     def at(self, points_xyz_mm: ArrayLike) -> Floats:
         """Trilinear values at points of shape (..., 3). NaN past the outermost voxel centres."""
+        from rtqa.geometry import interpolation
+
         points = np.asarray(points_xyz_mm, dtype=float)
         x_mm, y_mm, z_mm = points.reshape(-1, points.shape[-1]).T
         values = np.empty(x_mm.size)
@@ -52,11 +53,15 @@ class Volume:
 
     def resampled(self, grid: Grid) -> "Volume":
         """Trilinear values on another grid. NaN past the outermost voxel centres."""
+        from rtqa.geometry import interpolation
+
         values = np.empty(grid.shape_zyx, np.float32)
         interpolation.on_grid(self.values_zyx, *self._brackets(*grid.axes_zyx_mm), values)
         return Volume(grid, values)
 
     def _brackets(self, z_mm: Floats, y_mm: Floats, x_mm: Floats) -> tuple[tuple, tuple, tuple]:
+        from rtqa.geometry import interpolation
+
         zs, ys, xs = (
             interpolation.brackets(np.array(axis, float), np.array(positions, float))
             for axis, positions in zip(self.grid.axes_zyx_mm, (z_mm, y_mm, x_mm), strict=True)

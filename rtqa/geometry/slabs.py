@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtqa.arrays import Floats, Mask
-from rtqa.geometry.scanlines import areas_mm2
 
 SAME_PLANE_MM = 0.06  # contours and slices are often rounded differently, to 0.1 mm at worst
 THICKEST_SLICE_MM = 10.0
@@ -30,6 +29,8 @@ class Slabs:
 
     @cached_property
     def areas_mm2(self) -> Floats:
+        from rtqa.geometry.scanlines import areas_mm2
+
         return areas_mm2(self.edges_xyxy_mm, self.starts)
 
     @property

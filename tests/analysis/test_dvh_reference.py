@@ -16,6 +16,7 @@ def test_breast_case_agrees_with_eclipse(reference_data):
     dvhs = compute_dvhs(structures, dose.volume)
     compared = [dvh for dvh in dvhs if dvh.volume_cc > 10 and dvh.name != "BODY"]
     assert len(compared) == 5
+    assert [dvh.name for dvh in dvhs if dvh.uncovered_cc] == []
     for dvh in compared:
         assert dvh.volume_cc == pytest.approx(stored[dvh.number].volume_cc, rel=0.03)
         assert dvh.mean_gy == pytest.approx(stored[dvh.number].mean_gy, abs=prescription_gy / 100)

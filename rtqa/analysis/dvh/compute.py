@@ -3,17 +3,13 @@
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from rtqa.analysis.dvh import kernels
 from rtqa.analysis.dvh.curve import Dvh
 from rtqa.arrays import Floats, Mask
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Grid, Volume
-from rtqa.geometry.masks import mask, occupancy
-from rtqa.geometry.sections import section
 from rtqa.geometry.slabs import SAME_PLANE_MM, Slabs
 from rtqa.geometry.structures import Structure, cuboid
 
@@ -21,6 +17,7 @@ LEAST_BINS = 4000
 ROWS_ACROSS = 48  # in a cube of the structure's volume
 PITCH_LIMITS_MM = (0.1, 3.0)
 NEGLIGIBLE_CC, NEGLIGIBLE_SHARE = 0.005, 1e-4  # less outside than both is rounding of coordinates
+NOISE_SHARE = 1e-5  # so is this little of any structure, however large
 SLIVER_MM = 1e-6
 WIDEST_MM = 10_000.0
 
@@ -29,6 +26,8 @@ def compute_dvhs(
     structures: Iterable[Structure], dose: Volume, *, fineness: float = 1.0
 ) -> list[Dvh]:
     """A DVH for each structure, in order. A `fineness` of 2 halves the size of the cells."""
+    import numba  # here, so that reading a stored DVH does not load it
+
     if min(dose.grid.shape_zyx) < 2:
         raise InputError("The dose is a single plane, and a DVH needs a volume. Export it in 3D.")
     edges_gy = _bin_edges_gy(dose)
@@ -42,6 +41,9 @@ def compute_dvh(structure: Structure, dose: Volume, *, fineness: float = 1.0) ->
 
 def warm() -> None:
     """Compile every kernel of the DVHs and the geometry, or load them from Numba's cache."""
+    from rtqa.geometry.masks import mask, occupancy
+    from rtqa.geometry.sections import section
+
     axis = np.array([0.0, 1.0])
     grid = Grid(x_mm=axis, y_mm=axis, z_mm=axis)
     dose, structure = Volume(grid, np.ones((2, 2, 2), np.float32)), cuboid((0, 0, 0), (1, 1, 1))
@@ -65,6 +67,8 @@ def _bin_edges_gy(dose: Volume) -> Floats:
 
 
 def _dvh(structure: Structure, dose: Volume, edges_gy: Floats, fineness: float) -> Dvh:
+    from rtqa.analysis.dvh import kernels
+
     slabs = structure.slabs
     if not np.abs(slabs.edges_xyxy_mm).max(initial=0) <= WIDEST_MM:
         raise InputError(
@@ -88,7 +92,8 @@ def _dvh(structure: Structure, dose: Volume, edges_gy: Floats, fineness: float) 
         )
     covered_mm3, gy_mm3, least_gy, most_gy = (totals.round(12) + 0.0).tolist()  # no -0.0
     covered_cc = covered_mm3 / 1000
-    if volume_cc - covered_cc < min(NEGLIGIBLE_CC, NEGLIGIBLE_SHARE * volume_cc):
+    negligible_cc = max(min(NEGLIGIBLE_CC, NEGLIGIBLE_SHARE * volume_cc), NOISE_SHARE * volume_cc)
+    if volume_cc - covered_cc < negligible_cc:
         covered_cc = volume_cc
     dose_gy = at_least_cc = np.empty(0)
     if covered_cc:
