@@ -50,7 +50,7 @@ def _plan(dataset: Dataset) -> Plan:
         name=text(dataset, "RTPlanName"),
         description=text(dataset, "RTPlanDescription"),
         approval=text(dataset, "ApprovalStatus") or None,
-        planning_system=" ".join(system).strip(),
+        planning_system=" ".join(dict.fromkeys(system)).strip(),
         uid=text(dataset, "SOPInstanceUID") or None,
         structure_set_uid=structure_sets[0] if structure_sets else None,
         frame_of_reference_uid=text(dataset, "FrameOfReferenceUID") or None,

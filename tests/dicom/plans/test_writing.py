@@ -105,3 +105,7 @@ def test_a_built_plan_is_checked_before_it_is_written(change, words):
     beam = replace(plan.beams[0], points=replace(plan.beams[0].points, **change))
     with pytest.raises(InputError, match=words):
         write_plan(replace(plan, beams=(beam,)), PATIENT)
+
+
+def test_a_written_plan_names_its_planning_system_once():
+    assert read_back(read(plan_dataset())).planning_system == "rtqa"
