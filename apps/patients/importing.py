@@ -120,7 +120,7 @@ def _checked(run: Run, upload: Upload) -> list[Original]:
         if isinstance(file, DicomFile):
             files.append(row := original_of(file, upload))
             if row.file and (room := room - row.size) > 0:
-                parsed[row.file] = file.dataset
+                parsed[row.file] = replace(file, content=b"")
         else:
             skipped.append(storable(file.sentence))
     if not files:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pydicom import Dataset
 
     from rtqa.dicom.cases import Link, LoadedCase
+    from rtqa.dicom.structure_sets import ParsedSet
     from rtqa.geometry.grid import Volume
 
 
@@ -43,12 +44,18 @@ def load(case: Case) -> "LoadedCase":
 
     def dataset_of(header: Header) -> "Dataset":
         file = stored_at[header.uid]
-        return handover.take(file) or read_dataset(header.name, read_stored(file))
+        kept = handover.take(file)
+        return kept.dataset if kept else read_dataset(header.name, read_stored(file))
+
+    def parsed_set_of(header: Header) -> "ParsedSet | None":
+        kept = handover.take(stored_at[header.uid])
+        return kept.parsed_set if kept else None
 
     return LoadedCase(
         max(found.cases, key=lambda each: len(each.headers)),
         dataset_of,
         holds_one_fraction=case.holds_one_fraction,
+        parsed_set_of=parsed_set_of,
     )
 
 

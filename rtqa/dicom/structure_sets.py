@@ -12,7 +12,6 @@ from pydicom import Dataset
 
 from rtqa.arrays import Floats
 from rtqa.dicom import limits
-from rtqa.dicom.contour_data import decimals, written_contours
 from rtqa.dicom.contour_planes import (
     ROUNDING_MM,
     into_planes,
@@ -60,12 +59,28 @@ class StructureSet:
     notes: tuple[str, ...]  # sentences for a report, one for each declined structure too
 
 
+@dataclass(frozen=True, eq=False)
+class ParsedSet:
+    """A structure set whose planes have no thickness yet."""
+
+    _as_drawn: StructureSet
+
+    def on_slices(self, slices_z_mm: Floats | None) -> StructureSet:
+        placed = _on_slices(self._as_drawn.structures, slices_z_mm)
+        return replace(self._as_drawn, structures=placed)
+
+
 class _Declined(Exception):
     """Why one structure cannot be used, though the rest can."""
 
 
 def read_structure_set(dataset: Dataset, slices_z_mm: Floats | None = None) -> StructureSet:
     """`slices_z_mm` are the CT's, where there is one."""
+    return parse_structure_set(dataset).on_slices(slices_z_mm)
+
+
+def parse_structure_set(dataset: Dataset) -> ParsedSet:
+    """The slow part of reading, which needs no CT."""
     with reading(dataset):
         require_kind(dataset, Kind.STRUCTURES)
         regions = listed_regions(dataset)
@@ -107,15 +122,16 @@ def read_structure_set(dataset: Dataset, slices_z_mm: Floats | None = None) -> S
                     relative_electron_density=_density(observed, name, notes),
                 )
             )
-        return StructureSet(
+        as_drawn = StructureSet(
             name=name_of(dataset),
             uid=text(dataset, "SOPInstanceUID"),
             label=text(dataset, "StructureSetLabel"),
             frame_of_reference_uid=frame,
-            structures=_on_slices(structures, slices_z_mm),
+            structures=tuple(structures),
             declined=tuple(declined),
             notes=tuple(notes),
         )
+        return ParsedSet(as_drawn)
 
 
 def listed_regions(dataset: Dataset) -> dict[int, Dataset]:
@@ -155,6 +171,8 @@ def _by_region(dataset: Dataset, keyword: str) -> dict[int | None, list[Dataset]
 
 
 def _contours(drawings: Sequence[Dataset], room: int) -> list[tuple[str, Floats]]:
+    from rtqa.dicom.contour_data import decimals, written_contours
+
     contours = []
     for kind, stated, data in (each for drawing in drawings for each in written_contours(drawing)):
         if len(data) >= 3 * room and data.count(b"\\") >= 3 * room:

@@ -1,7 +1,7 @@
 """The files of an upload or folder, one at a time: unzipped, checked, summarised."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +15,7 @@ from rtqa.dicom.kinds import Kind, Unwanted
 from rtqa.dicom.pixels import stored_shape, stored_values
 from rtqa.dicom.plans import read_plan
 from rtqa.dicom.pseudonyms import Pseudonyms
-from rtqa.dicom.structure_sets import read_structure_set
+from rtqa.dicom.structure_sets import ParsedSet, parse_structure_set
 from rtqa.dicom.values import reading
 from rtqa.errors import InputError
 from rtqa.store.unpack import Member, Unpacker
@@ -26,6 +26,7 @@ class DicomFile:
     header: Header
     content: bytes = field(repr=False)  # what to store: the original, or its pseudonymised form
     dataset: Dataset = field(repr=False)
+    parsed_set: ParsedSet | None = field(default=None, repr=False)  # if checking it made one
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,7 @@ def read_uploads(
     """Raises InputError at the first damaged file or passed limit; keep nothing until the end."""
     for member in Unpacker(limits.on_unpacking()).uploads(files):
         file = _read(member, pseudonyms)
-        if isinstance(file, DicomFile):
-            _check(file)
-        yield file
+        yield _checked(file) if isinstance(file, DicomFile) else file
 
 
 def read_paths(paths: Iterable[Path]) -> Iterator[DicomFile | Skipped]:
@@ -69,14 +68,15 @@ def _read(member: Member, pseudonyms: Pseudonyms | None) -> DicomFile | Skipped:
     return DicomFile(header, content, dataset)
 
 
-def _check(file: DicomFile) -> None:
+def _checked(file: DicomFile) -> DicomFile:
     with reading(file.dataset):
         match file.header.kind:
             case Kind.STRUCTURES:
-                read_structure_set(file.dataset)
+                return replace(file, parsed_set=parse_structure_set(file.dataset))
             case Kind.PLAN:
                 read_plan(file.dataset)
             case Kind.DOSE:
                 read_dose(file.dataset)
             case Kind.CT if file.dataset.file_meta.TransferSyntaxUID.is_compressed:
                 stored_values(file.dataset, stored_shape(file.dataset, limits.MAX_CT_VOXELS))
+    return file

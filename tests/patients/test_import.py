@@ -10,9 +10,10 @@ from django.core.exceptions import PermissionDenied
 
 from apps.jobs import runner
 from apps.jobs import services as jobs
-from apps.patients import importing, selectors
+from apps.patients import handover, importing, selectors
 from apps.patients.models import Case, Original, Patient, Upload
 from apps.patients.services.uploads import upload_cancel, upload_start
+from rtqa.dicom import structure_sets
 from tests.patients.cases import as_uploads, only, phantom_files
 from tests.patients.samples import edited, stored_files, zipped
 
@@ -163,3 +164,11 @@ def test_originals_come_back_byte_for_byte(case, client_as):
     assert pydicom.dcmread(archive.open(listed[0][1])).PatientID == "SYNTHETIC-1"
     assert client_as("viewer").get(address).status_code == 403
     assert answer["Content-Disposition"].endswith(f'"case-{case.pk}.zip"')
+
+
+def test_an_import_parses_its_structure_set_once(import_files, monkeypatch):
+    files, parsed, planes = phantom_files(), [], structure_sets._planes
+    monkeypatch.setattr(structure_sets, "_planes", lambda drawn: parsed.append(1) or planes(drawn))
+    monkeypatch.setattr(handover, "KEPT_S", 600)
+    case = import_files(files).cases.get()
+    assert len(parsed) == len(case.dosed_summary()["dvhs"]) == 5

@@ -16,7 +16,7 @@ from rtqa.dicom.doses import read_dose
 from rtqa.dicom.headers import Header
 from rtqa.dicom.kinds import Kind
 from rtqa.dicom.plans import Plan, read_plan
-from rtqa.dicom.structure_sets import StructureSet, read_structure_set
+from rtqa.dicom.structure_sets import ParsedSet, StructureSet, parse_structure_set
 from rtqa.dicom.uploads import Skipped, read_paths
 from rtqa.dicom.writing import Patient
 from rtqa.errors import InputError
@@ -31,6 +31,7 @@ class LoadedCase:
     case: Case
     dataset_of: Callable[[Header], Dataset]
     holds_one_fraction: bool = False  # the user's word against the dose's label
+    parsed_set_of: Callable[[Header], ParsedSet | None] = lambda header: None  # saves parsing again
 
     def has(self, part: Part) -> bool:
         return all(lack.part != part for lack in self.case.lacking)
@@ -46,7 +47,9 @@ class LoadedCase:
         self.require("structures")
         assert self.case.structure_set
         z_mm = np.unique(np.round([z for header in self.case.ct for z in header.slices_z_mm], 9))
-        return read_structure_set(self.dataset_of(self.case.structure_set), z_mm)
+        header = self.case.structure_set
+        parsed = self.parsed_set_of(header) or parse_structure_set(self.dataset_of(header))
+        return parsed.on_slices(z_mm)
 
     @cached_property
     def plan(self) -> Plan:
