@@ -23,6 +23,7 @@ from rtqa.geometry.structures import Structure
 
 CURVE_POINTS = 200
 MOST_CONFORMITIES = 12
+HIGHEST_OVER_PRESCRIPTION = 3.0  # radiosurgery may be prescribed to the 35% isodose
 
 
 def run_analysis(run: Run, case_id: int) -> None:
@@ -91,12 +92,21 @@ class _Reading:
                 f"The dose's maximum, {max_gy:.3g} Gy, is far from the given prescription of "
                 f"{given_gy:g} Gy. Check both."
             )
+        prescription_gy = self.summary["prescription_gy"]
+        too_high = bool(prescription_gy and max_gy > HIGHEST_OVER_PRESCRIPTION * prescription_gy)
+        if too_high and not doubtful:  # any target would meet a goal relative to it
+            doubtful = True
+            self.summary["doubts"].append(
+                f"The dose's maximum, {max_gy:.3g} Gy, is far above the prescription of "
+                f"{prescription_gy:g} Gy. Give the whole course's prescription, not one fraction's."
+            )
         self.summary["notes"] += notes
         self.summary["dose"] = {
             "basis": dose.basis,
             "fractions": dose.fractions,
             "max_gy": max_gy,
             "doubtful": doubtful,
+            "too_high": too_high,
         }
 
     def structures(self) -> None:

@@ -15,7 +15,7 @@ from rtqa.analysis.verdicts import Verdict, overall
 from rtqa.errors import InputError
 from rtqa.geometry.structures import ContourPlane, Structure
 
-DOUBTFUL = "The dose may not be the whole course."
+DOUBTFUL = "The dose may not be the whole course, or the prescription may be wrong."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,8 @@ def evaluate(case: Case, protocol: Protocol) -> Evaluation:
     }
     counts = [f"{verdicts.count(each)} {word}" for each, word in words.items() if each in verdicts]
     text = f"{len(results)} goal{'s' * (len(results) > 1)}: {', '.join(counts)}."
-    doubts = [DOUBTFUL] * summary["dose"]["doubtful"]
+    # A given prescription lets goals be judged, but the plan's word against the dose still stands.
+    doubts = [DOUBTFUL] if summary["dose"]["doubtful"] else list(summary["doubts"])
     if goals.fractions and not summary["dose"]["fractions"]:
         doubts.append(f"The protocol is for {goals.fractions} fractions; the case's are unknown.")
     verdict = overall(verdicts)

@@ -144,3 +144,26 @@ def test_an_incomplete_case_needs_attention(import_files, planner):
     assert [item.title for item in needing_attention(planner)] == [f"Case {case.pk} has no dose"]
     import_files(only(phantom_files(), "dose"))
     assert needing_attention(planner) == []
+
+
+def test_one_fractions_prescription_passes_no_goal(case, protocol, planner, client_as):
+    roles_confirm(user=planner, case=case, roles=ROLES)
+    prescription_set(user=planner, case=case, prescription_gy=3)
+    assert verdicts(case, protocol) == ["not_checked"] * 3
+    page = client_as("planner").get(case.get_absolute_url()).text
+    assert "far above the prescription of 3 Gy" in page
+    assert "It holds one fraction" not in page
+
+
+def test_a_prescription_that_fits_one_fractions_dose_gives_no_plain_pass(
+    import_files, protocol, planner
+):
+    def shrink(dose):
+        dose.DoseGridScaling = f"{dose.DoseGridScaling / 20:.8g}"
+
+    files = phantom_files() | {"dose.dcm": edited(phantom_files()["dose.dcm"], shrink)}
+    case = roles_confirm(user=planner, case=import_files(files).cases.get(), roles=ROLES)
+    prescription_set(user=planner, case=case, prescription_gy=3)
+    evaluation = evaluate(Case.objects.get(), protocol)
+    assert evaluation.verdict == "warn"
+    assert "far below the 60 Gy that the plan states" in evaluation.summary
