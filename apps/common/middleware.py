@@ -15,10 +15,12 @@ POLICY = (
 )
 
 
-def content_security_policy(get_response: Handler) -> Handler:
+def protective_headers(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", POLICY)
+        # Any page or file may name a patient. Static files are served before this is reached.
+        response.headers.setdefault("Cache-Control", "private, no-store")
         return response
 
     return middleware

@@ -1,7 +1,5 @@
 from typing import Any
 
-from django.utils.decorators import method_decorator
-from django.views.decorators.cache import never_cache
 from drf_spectacular.utils import extend_schema
 from rest_framework import status, viewsets
 from rest_framework.decorators import action
@@ -18,7 +16,6 @@ from apps.viewer.models import Comparison
 from apps.viewer.selectors import comparable_doses, share_a_frame
 
 
-@method_decorator(never_cache, "dispatch")
 class ComparisonViewSet(viewsets.ReadOnlyModelViewSet):
     """Two doses compared. The `results` of each one's report also hold DVH figures and profiles."""
 

@@ -9,8 +9,6 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.utils.decorators import method_decorator
-from django.views.decorators.cache import never_cache
 
 from apps.accounts.models import Role
 from apps.accounts.permissions import RoleRequiredMixin
@@ -26,7 +24,6 @@ from rtqa.errors import InputError
 BYTES = "application/octet-stream"
 
 
-@method_decorator(never_cache, "dispatch")
 class CompareView(ServiceFormView):
     role = Role.PLANNER
     form_class = ComparisonForm
@@ -50,7 +47,6 @@ class CompareView(ServiceFormView):
         return services.comparison_start(user=self.user, **form.arguments()).follow_url
 
 
-@method_decorator(never_cache, "dispatch")
 class DataView(RoleRequiredMixin):
     """Patient data: no cache may keep it. What has been deleted since is not found."""
 

@@ -71,3 +71,7 @@ def test_an_unexpected_error_shows_a_plain_page(client_as, monkeypatch):
     assert response.status_code == 500
     assert "Something went wrong" in response.text
     assert "ZeroDivisionError" not in response.text
+
+
+def test_no_page_is_left_in_a_cache(client_as):
+    assert "no-store" in client_as("viewer").get("/reports/")["Cache-Control"]
