@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from urllib.request import Request
 
 import pytest
 
@@ -89,3 +90,21 @@ def test_the_example_script(tmp_path):
     assert "PTV: 11" in done.stdout
     assert pdf.read_bytes().startswith(b"%PDF")
     assert (refused.returncode, refused.stderr[:24]) == (2, "cut.dcm: it is cut short")
+
+
+def test_a_deleted_patient_is_in_no_file_of_a_running_site(tmp_path):
+    plan = tmp_path / "plan.dcm"
+    plan.write_bytes(phantom_files(name="Synthetic^Zebedee")["plan.dcm"])
+
+    def holders():
+        files = (path for path in site.home.rglob("*") if path.is_file())
+        return [path.name for path in files if b"Zebedee" in path.read_bytes()]
+
+    with LiveSite(tmp_path / "site") as site:
+        script = [sys.executable, ROOT / "examples" / "import_case.py", "--url", site.url, plan]
+        environment = os.environ | {"RTQA_TOKEN": site.token(), "no_proxy": "127.0.0.1"}
+        subprocess.run(script, env=environment, check=True)
+        assert holders()
+        headers = {"Authorization": f"Bearer {environment['RTQA_TOKEN']}"}
+        site.open(Request(f"{site.url}/api/v1/patients/1/", None, headers, method="DELETE")).close()
+        assert holders() == []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q
 
 from apps.accounts.models import Role, User
@@ -66,5 +66,13 @@ def _delete_and_regroup(user: User, cases: Sequence[Case]) -> None:
     from apps.patients.services.regrouping import regroup
 
     related = list(related_files(Original.objects.filter(cases__in=cases)))
+    if connection.vendor == "sqlite":  # it would keep the rows in free pages and in its log
+        _pragma("secure_delete=ON")
+        transaction.on_commit(lambda: _pragma("wal_checkpoint(TRUNCATE)"), robust=True)
     cases_delete(cases)
     regroup(user=user, around=related)
+
+
+def _pragma(statement: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"PRAGMA {statement}")
