@@ -16,7 +16,7 @@ from rtqa.analysis.indices import conformity
 from rtqa.analysis.roles import suggest_role
 from rtqa.analysis.roles.names import TARGETS
 from rtqa.dicom.cases import LoadedCase
-from rtqa.dicom.doses import StoredDvh
+from rtqa.dicom.doses import EFFECTIVE, StoredDvh
 from rtqa.dicom.plans import plan_record
 from rtqa.errors import InputError
 from rtqa.geometry.structures import Structure
@@ -100,6 +100,8 @@ class _Reading:
                 f"The dose's maximum, {max_gy:.3g} Gy, is far above the prescription of "
                 f"{prescription_gy:g} Gy. Give the whole course's prescription, not one fraction's."
             )
+        if EFFECTIVE in notes:  # goals and prescriptions are usually in physical dose
+            self.summary["doubts"].append(notes.pop(notes.index(EFFECTIVE)))
         self.summary["notes"] += notes
         self.summary["dose"] = {
             "basis": dose.basis,

@@ -57,7 +57,7 @@ def evaluate(case: Case, protocol: Protocol) -> Evaluation:
     }
     counts = [f"{verdicts.count(each)} {word}" for each, word in words.items() if each in verdicts]
     text = f"{len(results)} goal{'s' * (len(results) > 1)}: {', '.join(counts)}."
-    # A given prescription lets goals be judged, but the plan's word against the dose still stands.
+    # Lesser doubts let the goals be judged, but not plainly passed.
     doubts = [DOUBTFUL] if summary["dose"]["doubtful"] else list(summary["doubts"])
     if goals.fractions and not summary["dose"]["fractions"]:
         doubts.append(f"The protocol is for {goals.fractions} fractions; the case's are unknown.")

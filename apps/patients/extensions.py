@@ -5,7 +5,8 @@ from typing import Literal
 
 from django.http import HttpRequest
 
-from apps.common.extensions import Links
+from apps.accounts.models import User
+from apps.common.extensions import Link, Links
 from apps.patients.models import Case
 
 Panel = Callable[[HttpRequest, Case], str]
@@ -35,5 +36,20 @@ class Panels:
         return by_slot
 
 
+class Actions(Links):
+    """Buttons, each followed with ?case=<id>. `shown_if` keeps one off the cases it cannot use."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown_if: dict[Link, Callable[[Case], object]] = {}
+
+    def add(self, link: Link, shown_if: Callable[[Case], object] = lambda case: True) -> None:
+        super().add(link)
+        self._shown_if[link] = shown_if
+
+    def offered(self, user: User, case: Case) -> list[Link]:
+        return [link for link in self.visible_to(user) if self._shown_if[link](case)]
+
+
 case_panel = Panels()
-case_actions = Links()  # buttons, each followed with ?case=<id>
+case_actions = Actions()

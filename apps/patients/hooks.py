@@ -45,4 +45,7 @@ def incomplete_cases(user: User) -> Iterator[Attention]:
 @report_panel
 def its_case(request: HttpRequest, report: Report) -> str:
     case = Case.objects.filter(reports=report).first()
-    return render_to_string("patients/report_panel.html", {"case": case}, request) if case else ""
+    if not case:
+        return ""
+    context = {"case": case, "changed": case.has_changed_since(report)}
+    return render_to_string("patients/report_panel.html", context, request)

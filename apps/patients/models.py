@@ -4,7 +4,7 @@ Cases are regrouped as files arrive, and one may be absorbed by another. Point a
 CASCADE, and make reports on it with `services.reports.case_report_create`.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models
@@ -13,7 +13,11 @@ from django.urls import reverse
 from apps.common.immutable import Immutable
 from rtqa.errors import InputError
 
+if TYPE_CHECKING:
+    from apps.reports.models import Report
+
 STAGING = "cases/staging"
+EVALUATION = "Plan evaluation"  # a kind of report
 
 
 class SiteKey(models.Model):
@@ -185,6 +189,12 @@ class Case(models.Model):
     @property
     def is_analysed(self) -> bool:
         return self.analysed == self.version
+
+    def has_changed_since(self, report: "Report") -> bool:
+        """In its files, links, dose scaling or prescription. Known of plan evaluations only."""
+        if report.kind != EVALUATION:
+            return False
+        return bool(report.results.get("case_version", self.version) != self.version)
 
     @property
     def lacking(self) -> list[dict[str, Any]]:

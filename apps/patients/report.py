@@ -33,6 +33,7 @@ def evaluation_document(case: Case) -> Document:
         sections=list(_sections(summary, evaluation)),
         results={
             "case": case.pk,
+            "case_version": case.version,
             "prescription_gy": summary["prescription_gy"],
             "structures": summary["dvhs"],
             "goals": evaluation.goals if evaluation else [],

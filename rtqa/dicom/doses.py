@@ -28,6 +28,7 @@ from rtqa.dicom.values import (
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Volume
 
+EFFECTIVE = "The dose is biologically effective dose, not physical dose."
 _GY_PER_UNIT = {"GY": 1.0, "CGY": 0.01}
 
 
@@ -92,7 +93,7 @@ def read_dose(dataset: Dataset) -> Dose:
         units, dose_type = text(dataset, "DoseUnits"), text(dataset, "DoseType")
         notes: list[str] = []
         if dose_type == "EFFECTIVE":
-            notes.append("The dose is biologically effective dose, not physical dose.")
+            notes.append(EFFECTIVE)
         if units == "CGY":
             notes.append("The dose was stored in cGy, and is converted to Gy.")
         stored = _grid(dataset, _GY_PER_UNIT.get(units, 1.0), notes) if has_grid(dataset) else None

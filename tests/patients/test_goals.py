@@ -8,7 +8,12 @@ from apps.patients.evaluation import evaluate, figures
 from apps.patients.models import Case, Protocol, StructureAlias
 from apps.patients.services.analyses import one_fraction_set, prescription_set
 from apps.patients.services.demo import demo_start
-from apps.patients.services.protocols import alias_save, protocol_choose, roles_confirm
+from apps.patients.services.protocols import (
+    alias_save,
+    protocol_choose,
+    protocol_save,
+    roles_confirm,
+)
 from apps.patients.services.reports import evaluation_report_create
 from rtqa.errors import InputError
 from tests.patients.cases import only, phantom_files
@@ -167,3 +172,43 @@ def test_a_prescription_that_fits_one_fractions_dose_gives_no_plain_pass(
     evaluation = evaluate(Case.objects.get(), protocol)
     assert evaluation.verdict == "warn"
     assert "far below the 60 Gy that the plan states" in evaluation.summary
+
+
+def test_an_effective_dose_gives_no_plain_pass(import_files, physicist):
+    files = phantom_files()
+    files = files | {"dose.dcm": edited(files["dose.dcm"], DoseType="EFFECTIVE")}
+    case = roles_confirm(user=physicist, case=import_files(files).cases.get(), roles=ROLES)
+    protocol = protocol_save(user=physicist, name="Target", goals=GOALS[:1])
+    protocol_choose(user=physicist, case=case, protocol=protocol)
+    report = evaluation_report_create(user=physicist, case=case)
+    assert (verdicts(case, protocol), report.verdict) == (["pass"], "warn")
+    assert "not physical dose" in report.document["notices"][0]
+
+
+def test_a_report_is_marked_once_its_case_has_changed(case, planner, client_as):
+    report, client = evaluation_report_create(user=planner, case=case), client_as("viewer")
+
+    def marked():
+        return (
+            "changed since this report" in client.get(report.get_absolute_url()).text,
+            "before the case last changed" in client.get(case.get_absolute_url()).text,
+        )
+
+    assert marked() == (False, False)
+    prescription_set(user=planner, case=case, prescription_gy=58)
+    assert marked() == (True, True)
+
+
+def test_structures_chosen_from_another_set_are_not_confirmed(case, protocol, planner, client_as):
+    protocol_choose(user=planner, case=case, protocol=protocol)
+    client, address = client_as("planner"), f"/patients/cases/{case.pk}/roles/"
+    client.post(address, {"role-PTV": 2, "structure_set_uid": "1.2.3"})
+    assert Case.objects.get().roles == {}
+    client.post(address, {"role-PTV": 2, "structure_set_uid": case.outline["structure_set_uid"]})
+    assert Case.objects.get().roles["PTV"] == 2
+
+
+def test_a_role_needs_a_name(case, planner):
+    for wrong in (" ", "x" * 101, "PTV\0"):
+        with pytest.raises(InputError, match="as in the protocol"):
+            roles_confirm(user=planner, case=case, roles={wrong: 2})

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from apps.common.extensions import Link
 from apps.patients import selectors, storage
+from apps.patients.extensions import Actions
 from apps.patients.services.analyses import prescription_set
 from rtqa.errors import InputError
 from tests.patients.cases import only, phantom_files
@@ -43,3 +45,10 @@ def test_only_the_same_patients_cases_are_comparable(case, import_files):
     again = import_files(only(phantom_files(variant=1), "plan", "dose")).cases.get()
     import_files(only(phantom_files(id="SYNTHETIC-2"), "plan"))
     assert list(selectors.comparable_cases(case)) == [again]
+
+
+def test_an_action_is_offered_only_on_cases_that_it_can_use(case, import_files, planner):
+    actions, link = Actions(), Link(label="Compare", url_name="patients:list")
+    actions.add(link, shown_if=selectors.doses_of)
+    bare = import_files(only(phantom_files(id="SYNTHETIC-2"), "plan")).cases.get()
+    assert (actions.offered(planner, case), actions.offered(planner, bare)) == ([link], [])

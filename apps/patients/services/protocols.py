@@ -11,6 +11,8 @@ from apps.patients.models import Case, Protocol, StructureAlias
 from apps.patients.services.locking import lock_cases
 from rtqa.errors import InputError
 
+LONGEST_ROLE = 100
+
 
 @transaction.atomic
 def protocol_save(
@@ -75,6 +77,8 @@ def roles_confirm(
     names = {each["number"]: each["name"] for each in case.summary()["structures"]}
     if unknown := set(roles.values()) - {None, *names}:
         raise InputError(f"The case has no contoured structure numbered {unknown.pop()}.")
+    if not all(role.strip() and role.isprintable() and len(role) <= LONGEST_ROLE for role in roles):
+        raise InputError(f"Give each role as in the protocol, in 1 to {LONGEST_ROLE} characters.")
     for role, number in roles.items():
         case.roles[_spelt(role)] = number
         if role in remember and number is not None and not case.demo:

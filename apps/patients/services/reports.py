@@ -6,7 +6,7 @@ from django.db import transaction
 
 from apps.accounts.models import Role, User
 from apps.accounts.permissions import require_role
-from apps.patients.models import Case
+from apps.patients.models import EVALUATION, Case
 from apps.patients.selectors import case_notices
 from apps.reports.document import Document
 from apps.reports.models import Report
@@ -37,4 +37,4 @@ def evaluation_report_create(*, user: User, case: Case) -> Report:
 
     require_role(user, Role.PLANNER)
     document = evaluation_document(case)
-    return case_report_create(user=user, case=case, kind="Plan evaluation", document=document)
+    return case_report_create(user=user, case=case, kind=EVALUATION, document=document)

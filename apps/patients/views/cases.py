@@ -36,11 +36,12 @@ class CaseView(CaseMixin, TemplateView):
             "patient": case.patient,
             "pseudonymised": PSEUDONYMISED * case.outline["pseudonymised"],
             "reports": reports and ReportTable(reports, exclude=["machine"], orderable=False),
+            "outdated": [report for report in reports if case.has_changed_since(report)],
         }
         if case.is_analysed:
             context |= _of_plan(case) | _of_dvhs(case) | _of_goals(case)
             context["panels"] = case_panel.render(self.request, case)
-            context["case_actions"] = case_actions.visible_to(self.user)
+            context["case_actions"] = case_actions.offered(self.user, case)
         return context
 
 
@@ -159,6 +160,9 @@ class RolesView(CaseAction):
 
         if not self.case.protocol:
             raise InputError("Choose a protocol first.")
+        shown = self.request.POST.get("structure_set_uid")
+        if shown and shown != self.case.outline["structure_set_uid"]:
+            raise InputError("The case has another structure set now. Choose the structures again.")
         matches = role_matches(self.case, self.case.protocol)
         form = forms.RolesForm(case=self.case, matches=matches, data=self.request.POST)
         forms.cleaned(form)
