@@ -51,7 +51,7 @@ def run_analysis(run: Run, case_id: int) -> None:
             summary = storage.storable_json(reading.summary)
             stored = {"summary": summary, "curves": curves.pack(reading.dvhs)}
             Analysis.objects.update_or_create(stored, case=now)
-            Case.objects.filter(pk=case_id).update(analysed=case.version)
+            Case.objects.filter(pk=case_id).update(analysed=case.analysis_key)
         key = case.outline["ct_key"]
         if key and not Case.objects.filter(outline__ct_key=key).exists():
             storage.delete_on_commit(storage.ct_names(key))

@@ -11,6 +11,7 @@ from django.db import models
 from django.urls import reverse
 
 from apps.common.immutable import Immutable
+from rtqa import __version__
 from rtqa.errors import InputError
 
 if TYPE_CHECKING:
@@ -168,7 +169,7 @@ class Case(models.Model):
     reports = models.ManyToManyField("reports.Report", related_name="cases")
 
     job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, related_name="+")
-    analysed = models.CharField(max_length=100, blank=True)  # the version that `analysis` is of
+    analysed = models.CharField(max_length=100, blank=True)  # the `analysis_key` of its analysis
     created_at = models.DateTimeField("added", auto_now_add=True)
     updated_at = models.DateTimeField("updated", auto_now=True)
 
@@ -187,8 +188,13 @@ class Case(models.Model):
         return f"{self.contents[:20]}-{self.holds_one_fraction:d}-{prescription!r}"
 
     @property
+    def analysis_key(self) -> str:
+        """Another release may compute other figures."""
+        return f"{self.version}-{__version__}"
+
+    @property
     def is_analysed(self) -> bool:
-        return self.analysed == self.version
+        return self.analysed == self.analysis_key
 
     def has_changed_since(self, report: "Report") -> bool:
         """In its files, links, dose scaling or prescription. Known of plan evaluations only."""

@@ -9,7 +9,7 @@ from rest_framework.routers import SimpleRouter
 
 from apps.accounts.models import Role
 from apps.accounts.permissions import user_of
-from apps.beamdata.api.base import valid
+from apps.common.validation import valid
 from apps.jobs.api import JobSerializer
 from apps.viewer import serializers, services
 from apps.viewer.models import Comparison

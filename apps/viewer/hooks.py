@@ -10,7 +10,9 @@ from apps.reports.models import Report
 from apps.viewer.maps import MOST_VOXELS
 from apps.viewer.models import DoseMap
 
-case_actions.add(Link(label="Compare doses", url_name="viewer:compare", role=Role.PLANNER))
+case_actions.add(
+    Link(label="Compare doses", url_name="viewer:compare", role=Role.PLANNER), shown_if=doses_of
+)
 
 
 @case_panel(slot="top")

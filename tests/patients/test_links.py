@@ -2,9 +2,11 @@ import pytest
 
 from apps.patients import selectors
 from apps.patients.models import Case, CaseLink, Patient
+from apps.patients.services.analyses import prescription_set
 from apps.patients.services.deletion import patient_delete
 from apps.patients.services.links import link_create, link_delete
-from apps.patients.services.reports import evaluation_report_create
+from apps.patients.services.reports import case_report_create, evaluation_report_create
+from apps.reports.document import Document
 from rtqa.errors import InputError
 from tests.patients.cases import only, phantom_files
 from tests.patients.samples import edited
@@ -76,3 +78,38 @@ def test_of_two_plan_doses_the_user_chooses_one(import_files, planner):
         ratio = 0.5 if suggestion["source_uid"] == "2.25.9" else 2
         assert course.at((0, 0, 0)) / other.at((0, 0, 0)) == pytest.approx(ratio, rel=1e-4)
         assert case.summary()["dose"]["max_gy"] == course.values_zyx.max()
+
+
+@pytest.fixture
+def planless(import_files):
+    """A dose and its structures in one case, and the plan of another patient in a second."""
+    files = only(phantom_files(), "plan", "dose", "struct")
+    plan = edited(files.pop("plan.dcm"), SOPInstanceUID="2.25.8", PatientID="SYNTHETIC-2")
+    import_files(files | {"plan.dcm": plan})
+    return Case.objects.get(files__kind="dose")
+
+
+def link_dose_to_the_other_plan(case, user):
+    dose_uid = case.files.get(kind="dose").uid
+    link_create(user=user, source_uid=dose_uid, target_uid="2.25.8", across_patients=True)
+
+
+def test_reports_never_move_to_another_patient(planless, planner):
+    document = Document(title="Note", verdict=None, summary="")
+    report = case_report_create(user=planner, case=planless, kind="Note", document=document)
+    with pytest.raises(InputError, match="reports under its own patient"):
+        link_dose_to_the_other_plan(planless, planner)
+    assert (report.cases.get(), CaseLink.objects.count()) == (planless, 0)
+
+
+def test_a_given_prescription_follows_its_dose_into_another_case(planless, planner):
+    prescription_set(user=planner, case=planless, prescription_gy=58)
+    link_dose_to_the_other_plan(planless, planner)
+    assert Case.objects.get(files__kind="dose").given_prescription_gy == 58
+
+
+def test_another_release_analyses_a_case_afresh(import_files, monkeypatch):
+    case = import_files(only(phantom_files(), "dose", "struct", "plan")).cases.get()
+    assert case.is_analysed
+    monkeypatch.setattr("apps.patients.models.__version__", "99")
+    assert not case.is_analysed

@@ -126,6 +126,7 @@ class DvhFiguresSerializer(serializers.Serializer):
     metric = serializers.CharField()
     unit = serializers.CharField(help_text="Gy or cc.")
     structures = DvhFigureSerializer(many=True)
+    notices = _sentences()
 
 
 class GoalResultSerializer(serializers.Serializer):

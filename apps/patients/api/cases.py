@@ -93,7 +93,9 @@ class CaseViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         """Any one DVH figure, for every structure."""
         from apps.patients.evaluation import figures
 
-        return Response(figures(self.get_object(), request.query_params.get("metric", "")))
+        case = self.get_object()
+        found = figures(case, request.query_params.get("metric", ""))
+        return Response(found | {"notices": case_notices(case)})
 
     @extend_schema(parameters=[shapes.GoalsQuerySerializer], responses=shapes.CaseGoalsSerializer)
     @action(detail=True)

@@ -12,6 +12,7 @@ from apps.patients.related import related_files
 from apps.patients.services.analyses import analysis_start
 from rtqa.dicom import cases as core
 from rtqa.dicom.headers import Header
+from rtqa.errors import InputError
 
 
 def regroup(*, user: User, around: Iterable[Original]) -> None:
@@ -88,6 +89,8 @@ def _save(
     contents = digest([*((file.file, file.checksum) for file in own), *case.links, *case.notes])
     if (row.patient_id, row.contents, row.outline) == (patient.pk, contents, outline):
         return
+    if not is_new:
+        _keep_reports_with_their_patient(row, patient)
     # What the user said of one structure set or dose does not hold for another.
     if outline["structure_set_uid"] != row.outline.get("structure_set_uid"):
         row.roles = {}
@@ -105,8 +108,24 @@ def _save(
         analysis_start(user=user, case=row)
 
 
+def _keep_reports_with_their_patient(case: Case, to: Patient) -> None:
+    """They could not be moved back if the link were removed."""
+    if len({case.patient.identifier, to.identifier} - {""}) > 1 and case.reports.exists():
+        raise InputError(
+            f"{case} has reports under its own patient, so it cannot join another's. "
+            "Delete it, upload its files again, and then link them."
+        )
+
+
 def _absorb(user: User, gone: Case, heirs: Iterable[Case]) -> None:
     for heir in heirs:
+        _keep_reports_with_their_patient(gone, heir.patient)
+        heir.protocol = heir.protocol or gone.protocol
+        same_dose = heir.outline["course_uids"] == gone.outline["course_uids"]
+        if same_dose and gone.given_prescription_gy and not heir.given_prescription_gy:
+            heir.given_prescription_gy = gone.given_prescription_gy
+            analysis_start(user=user, case=heir)
+        heir.save()
         heir.reports.add(*gone.reports.all())
         heir.uploads.add(*gone.uploads.all())
     record(user=user, action="case.absorbed", subject=gone, into=", ".join(map(str, heirs)))

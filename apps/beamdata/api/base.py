@@ -1,3 +1,0 @@
-from apps.common.validation import valid
-
-__all__ = ["valid"]
