@@ -26,18 +26,7 @@ def synthetic_scan(setup: Setup, *, seed: int = 0, harder_pct: float = 0.0) -> S
         position_mm = np.arange(-reach_mm, reach_mm + 1.0)
         dose = beam.dose_pct(position_mm)
     dose *= 1 + _NOISE * np.random.default_rng(seed).standard_normal(dose.size)
-    return Scan(
-        position_mm=position_mm,
-        dose=100 * dose / dose.max(),
-        axis=setup.axis,
-        radiation="photon",
-        energy_mv=setup.energy.mv,
-        fff=setup.energy.fff,
-        field_mm=setup.field_mm,
-        ssd_mm=setup.ssd_mm,
-        depth_mm=None if setup.kind == "pdd" else setup.depth_mm,
-        notes=(SYNTHETIC_NOTE,),
-    )
+    return setup.scan(position_mm, 100 * dose / dose.max(), source="tank", notes=[SYNTHETIC_NOTE])
 
 
 def synthetic_set(energy: Energy, *, seed: int = 0, harder_pct: float = 0.0) -> list[Scan]:

@@ -197,19 +197,7 @@ def _curve(
     validated: bool,
 ) -> PredictedCurve:
     scale = 100 / dose_pct.max() if setup.kind == "pdd" else 1.0
-    scan = Scan(
-        position_mm=position_mm,
-        dose=scale * dose_pct,
-        axis=setup.axis,
-        radiation="photon",
-        energy_mv=setup.energy.mv,
-        fff=setup.energy.fff,
-        field_mm=setup.field_mm,
-        ssd_mm=setup.ssd_mm,
-        depth_mm=None if setup.kind == "pdd" else setup.depth_mm,
-        source="predicted",
-        notes=tuple(notes),
-    )
+    scan = setup.scan(position_mm, scale * dose_pct, source="predicted", notes=notes)
     return PredictedCurve(
         scan=scan,
         low_pct=scale * np.maximum(dose_pct - half_pct, 0),

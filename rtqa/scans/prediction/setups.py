@@ -1,11 +1,13 @@
 """The set-ups that can be predicted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rtqa.arrays import Floats
 from rtqa.errors import InputError
 from rtqa.scans.curves import magnification
-from rtqa.scans.scan import Energy, Scan
+from rtqa.scans.scan import Energy, Scan, Source
 
 Line = Literal["depth", "crossline", "inline"]
 AXES: tuple[Line, ...] = ("depth", "crossline", "inline")
@@ -45,6 +47,23 @@ class Setup:
         )
         setup.require_in_range()
         return setup
+
+    def scan(
+        self, position_mm: Floats, dose: Floats, *, source: Source, notes: Sequence[str]
+    ) -> Scan:
+        return Scan(
+            position_mm=position_mm,
+            dose=dose,
+            axis=self.axis,
+            radiation="photon",
+            energy_mv=self.energy.mv,
+            fff=self.energy.fff,
+            field_mm=self.field_mm,
+            ssd_mm=self.ssd_mm,
+            depth_mm=None if self.kind == "pdd" else self.depth_mm,
+            source=source,
+            notes=tuple(notes),
+        )
 
     def require_in_range(self) -> None:
         if not all(FIELD_RANGE_MM[0] <= side <= FIELD_RANGE_MM[1] for side in self.field_mm):
