@@ -10,7 +10,6 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.decorators import method_decorator
 from django.utils.functional import cached_property
-from django.views.decorators.cache import never_cache
 from knox.models import AuthToken
 
 from apps.accounts import forms, services
@@ -116,7 +115,6 @@ class PasswordChangeView(PasswordResetView):
         return self.user
 
 
-@method_decorator(never_cache, name="dispatch")
 class TokensView(ServiceFormView):
     role = Role.VIEWER
     title = "API tokens"

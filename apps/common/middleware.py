@@ -2,6 +2,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
 from rtqa.errors import InputError
@@ -20,7 +21,7 @@ def protective_headers(get_response: Handler) -> Handler:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", POLICY)
         # Any page or file may name a patient. Static files are served before this is reached.
-        response.headers.setdefault("Cache-Control", "private, no-store")
+        add_never_cache_headers(response)
         return response
 
     return middleware

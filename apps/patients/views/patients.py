@@ -8,19 +8,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.generic import DetailView
 
-from apps.common.views import ActionView, TableView
+from apps.common.views import ActionView, PageMixin, TableView
 from apps.patients.filtersets import CaseFilter, search
 from apps.patients.forms import SearchForm, cleaned
 from apps.patients.hooks import IMPORT
 from apps.patients.models import Case, Patient
 from apps.patients.services.deletion import patient_delete
 from apps.patients.tables import CaseTable
-from apps.patients.views.base import PrivateMixin
 
 MOST_FOUND = 100
 
 
-class CaseListView(PrivateMixin, TableView):
+class CaseListView(TableView):
     title = "Patients"
     lead = "Each case is a plan with its dose, structures and CT."
     template_name = "patients/list.html"
@@ -48,7 +47,7 @@ class SearchView(CaseListView):
         return CaseTable(list(self.object_list[:MOST_FOUND]), orderable=False)
 
 
-class PatientView(PrivateMixin, DetailView):
+class PatientView(PageMixin, DetailView):
     model = Patient
     template_name = "patients/patient.html"
 

@@ -11,19 +11,18 @@ from django.views.generic import DetailView
 from django_htmx.http import HttpResponseClientRedirect
 
 from apps.accounts.models import Role
-from apps.common.views import ActionView
+from apps.common.views import ActionView, PageMixin
 from apps.patients import receiving
 from apps.patients.forms import ImportForm, cleaned
 from apps.patients.models import Upload
 from apps.patients.services.uploads import upload_cancel, upload_start
 from apps.patients.tables import CaseTable
-from apps.patients.views.base import PrivateMixin
 from rtqa.errors import InputError
 
 
 # The CSRF check reads the body, so it is made here, once the body is kept off the disk.
 @method_decorator(csrf_exempt, name="dispatch")
-class ImportView(PrivateMixin):
+class ImportView(PageMixin):
     role = Role.PLANNER
     title = "Import a case"
     lead = "CT, structure set, plan and dose: in any order, all at once or in parts."
@@ -54,7 +53,7 @@ class ImportView(PrivateMixin):
         return render(self.request, "patients/import.html", {"view": self, **context})
 
 
-class UploadView(PrivateMixin, DetailView):
+class UploadView(PageMixin, DetailView):
     """With `?follow`, an upload that simply made or added to one case moves on to it."""
 
     model = Upload
