@@ -13,7 +13,7 @@ from rtqa.arrays import Floats
 from rtqa.scans.checks.limits import off_centre_explanation
 from rtqa.scans.checks.results import Cause, Comparison, Finding, ScanCheck
 from rtqa.scans.checks.tolerances import ScanTolerances
-from rtqa.scans.curves import Curve, process
+from rtqa.scans.curves import NORMALISATION_DEPTH_MM, Curve, process
 from rtqa.scans.parameters import peak
 from rtqa.scans.scan import Scan
 from rtqa.scans.smoothing import running_mean
@@ -54,7 +54,7 @@ class Reference:
         shared = (position_mm >= span_mm[0]) & (position_mm <= span_mm[1])
         if curve.scan.axis == "depth":
             shared &= position_mm >= 0
-            normalised = curve.reaches(100) and expected.reaches(100)
+            normalised = all(each.reaches(NORMALISATION_DEPTH_MM) for each in (curve, expected))
         else:
             normalised = bool(curve.edges and expected.edges)
         if (

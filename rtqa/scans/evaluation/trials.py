@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rtqa.arrays import Floats
-from rtqa.scans.curves import Curve, process
+from rtqa.scans.curves import NORMALISATION_DEPTH_MM, Curve, process
 from rtqa.scans.evaluation.scores import score
 from rtqa.scans.model import ScanModel
 from rtqa.scans.prediction.bands import comparable
@@ -62,7 +62,6 @@ class Trial:
             "energy": str(setup.energy),
             "kind": setup.kind,
             "field_mm": setup.field_mm,
-            "depth_mm": setup.depth_mm,
         }
         beam = OwnScans(self.inputs, model.population).expect(setup)
         position_mm = self._position_mm
@@ -93,7 +92,7 @@ def trials_of(machine: str, samples: Sequence[Sample]) -> list[Trial]:
             s for s in reference if (s.setup.energy, s.setup.kind) == (setup.energy, setup.kind)
         ]
         along = any(sample.setup.axis == setup.axis for sample in inputs)
-        whole = setup.kind == "profile" or target.curve.reaches(100)
+        whole = setup.kind == "profile" or target.curve.reaches(NORMALISATION_DEPTH_MM)
         if along and whole and setup.field_mm != REFERENCE_FIELD_MM:
             trials.append(Trial(machine=machine, inputs=inputs, target=target))
     return trials
