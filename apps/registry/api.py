@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from apps.accounts.permissions import user_of
-from apps.registry import services
+from apps.registry import selectors, services
 from apps.registry.filtersets import ModelVersionFilter
 from apps.registry.models import ModelVersion
 
@@ -33,9 +33,17 @@ class ModelVersionSerializer(serializers.ModelSerializer):
 
 class ModelCardSerializer(ModelVersionSerializer):
     card = serializers.SerializerMethodField()
+    serves_real_patients = serializers.SerializerMethodField()
 
     def get_card(self, version: ModelVersion) -> dict[str, Any]:
         return asdict(services.model_folder(version).card)
+
+    def get_serves_real_patients(self, version: ModelVersion) -> bool:
+        return selectors.serves_real_patients(version)
+
+
+class EnablingSerializer(serializers.Serializer):
+    enabled = serializers.BooleanField()
 
 
 class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet):
@@ -56,6 +64,16 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet):
     def activate(self, request: Request, pk: str) -> Response:
         version = self.get_object()
         services.version_activate(user=user_of(request), version=version)
+        return Response(self.get_serializer(version).data)
+
+    @extend_schema(request=EnablingSerializer)
+    @action(detail=True, methods=["post"], url_path="real-patients")
+    def real_patients(self, request: Request, pk: str) -> Response:
+        """Enables a version trained on synthetic patients for real ones, or disables it."""
+        asked = EnablingSerializer(data=request.data)
+        asked.is_valid(raise_exception=True)
+        version = self.get_object()
+        services.version_enable(user=user_of(request), version=version, **asked.validated_data)
         return Response(self.get_serializer(version).data)
 
 

@@ -42,3 +42,18 @@ class Activation(Immutable):
 
     def __str__(self) -> str:
         return f"{self.version} activated by {self.user}"
+
+
+class Enabling(Immutable):
+    """A physicist's word on using a synthetic-trained version for real patients. The last holds."""
+
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="enablings")
+    enabled = models.BooleanField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    time = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.version} {'enabled' if self.enabled else 'disabled'} by {self.user}"

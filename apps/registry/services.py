@@ -8,7 +8,8 @@ from django.db.models import Max
 from apps.accounts.models import Role, User
 from apps.accounts.permissions import require_role
 from apps.audit.services import record
-from apps.registry.models import Activation, ModelVersion
+from apps.registry.models import Activation, Enabling, ModelVersion
+from apps.registry.selectors import is_synthetic
 from apps.registry.storage import checksum_of, folder_store, stored_folder
 from rtqa.dose.model_files import TASK as BEAM_MODEL
 from rtqa.errors import InputError
@@ -80,6 +81,17 @@ def version_activate(*, user: User, version: ModelVersion) -> None:
     before = active_version_or_none(version.task)
     Activation.objects.create(version=version, user=user)
     record(user=user, action="model.activated", subject=version, replaces=str(before or "none"))
+
+
+@transaction.atomic
+def version_enable(*, user: User, version: ModelVersion, enabled: bool) -> None:
+    """Let a version that was trained on synthetic patients be used for real ones, or stop that."""
+    require_role(user, Role.PHYSICIST)
+    if not is_synthetic(version):
+        raise InputError(f"{version} was not trained on synthetic patients, so needs no enabling.")
+    Enabling.objects.create(version=version, enabled=enabled, user=user)
+    action = "model.enabled_for_real_patients" if enabled else "model.disabled_for_real_patients"
+    record(user=user, action=action, subject=version)
 
 
 @lru_cache(maxsize=8)

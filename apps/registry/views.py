@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from django.views.generic import DetailView
 
 from apps.common.views import ActionView, PageMixin, TableView
-from apps.registry import services
+from apps.registry import selectors, services
 from apps.registry.filtersets import ModelVersionFilter
 from apps.registry.models import Activation, ModelVersion
 from apps.registry.tables import ModelVersionTable
@@ -36,6 +36,8 @@ class VersionView(PageMixin, DetailView):
         history = Activation.objects.filter(version__task=card.task)
         return super().get_context_data(
             card=card,
+            synthetic=selectors.is_synthetic(self.object),
+            enabling=self.object.enablings.first(),
             active_version=services.active_version_or_none(card.task),
             accuracy=Table.from_records(card.accuracy),
             input_range=Table.from_records(card.input_range),
@@ -49,4 +51,15 @@ class ActivateView(ActionView):
         version = get_object_or_404(ModelVersion, **url_arguments)
         services.version_activate(user=self.user, version=version)
         messages.success(self.request, f"New results will use {version}.")
+        return version
+
+
+class EnableView(ActionView):
+    enabled = True
+
+    def act(self, **url_arguments: Any) -> ModelVersion:
+        version = get_object_or_404(ModelVersion, **url_arguments)
+        services.version_enable(user=self.user, version=version, enabled=self.enabled)
+        state = "may now" if self.enabled else "may no longer"
+        messages.success(self.request, f"{version} {state} be used for real patients.")
         return version

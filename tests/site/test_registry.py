@@ -4,7 +4,7 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 
 from apps.common.immutable import ImmutableError
-from apps.registry import services
+from apps.registry import selectors, services
 from apps.registry.models import ModelVersion
 from rtqa.errors import InputError
 from rtqa.store.folders import ModelCard, ModelFolder
@@ -12,12 +12,13 @@ from rtqa.store.folders import ModelCard, ModelFolder
 pytestmark = pytest.mark.django_db
 
 
-def model(weight, *, starter=False):
+def model(weight, *, starter=False, **settings):
     card = ModelCard(
         task="toy",
         method="A constant",
         trained_on="Three synthetic beams.",
         starter=starter,
+        settings=settings,
         accuracy=[{"Curve": "Depth dose", "Error (%)": 0.1875}],
         input_range=[{"Input": "Field (mm)", "From": 30, "To": 400}],
     )
@@ -86,3 +87,27 @@ def test_the_card_is_on_its_page_and_in_the_api(client_as, api_as):
     assert all(text in page for text in ("Three synthetic beams.", "0.1875", "Field (mm)"))
     card = api_as("viewer").get(f"/api/v1/models/{version.pk}/").json()["card"]
     assert card["input_range"][0]["To"] == 400
+
+
+def test_a_synthetic_model_serves_real_patients_only_while_enabled(physicist, client_as, api_as):
+    version = services.version_register(folder=model(2.0, synthetic=True), user=physicist)
+    address = f"/api/v1/models/{version.pk}/real-patients/"
+    assert api_as("planner").post(address, {"enabled": True}).status_code == 403
+    with pytest.raises(InputError, match="trained on synthetic patients"):
+        selectors.require_serves_real_patients(version)
+
+    assert api_as("physicist").post(address, {"enabled": True}).json()["serves_real_patients"]
+    newer = services.version_register(folder=model(3.0, synthetic=True), user=physicist)
+    assert not selectors.serves_real_patients(newer)
+
+    client = client_as("physicist")
+    assert "Disable for real patients" in client.get(version.get_absolute_url()).text
+    client.post(reverse("registry:disable", args=[version.pk]))
+    assert not selectors.serves_real_patients(version)
+
+
+def test_a_model_of_real_patients_needs_no_enabling(physicist):
+    version = services.active_version("toy")
+    assert selectors.serves_real_patients(version)
+    with pytest.raises(InputError, match="needs no enabling"):
+        services.version_enable(user=physicist, version=version, enabled=False)
