@@ -56,6 +56,7 @@ RTQA_APPS = [
     "apps.patients",
     "apps.viewer",
     "apps.dosecheck",
+    "apps.optimisation",
 ]
 INSTALLED_APPS = [
     *RTQA_APPS,

@@ -27,7 +27,7 @@ MOST_CONFORMITIES = 12
 HIGHEST_OVER_PRESCRIPTION = 3.0  # radiosurgery may be prescribed to the 35% isodose
 
 
-def run_analysis(run: Run, case_id: int) -> None:
+def run_analysis(run: Run, case_id: int, *, then: str = "") -> None:
     case = Case.objects.filter(pk=case_id).first()
     if case is None or case.is_analysed:
         return
@@ -59,7 +59,7 @@ def run_analysis(run: Run, case_id: int) -> None:
         key = case.outline["ct_key"]
         if key and not Case.objects.filter(outline__ct_key=key).exists():
             storage.delete_on_commit(storage.ct_names(key))
-        run.set_result(url=case.get_absolute_url(), case=case_id)
+        run.set_result(url=then or case.get_absolute_url(), case=case_id)
 
 
 class _Reading:

@@ -1,5 +1,6 @@
 """Goals and single figures, read from a case's stored DVHs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -72,10 +73,14 @@ def evaluate(case: Case, protocol: Protocol) -> Evaluation:
 
 
 def role_matches(case: Case, protocol: Protocol) -> dict[str, RoleMatch]:
+    return matches_of_roles(case, goals_of(protocol).roles)
+
+
+def matches_of_roles(case: Case, roles: Iterable[str]) -> dict[str, RoleMatch]:
     """By the site's aliases, unless the case has a choice of its own."""
     drawn = {each["number"]: _stand_in(each) for each in case.summary()["structures"]}
     aliases = {name: r or None for name, r in StructureAlias.objects.values_list("name", "role")}
-    matches = match_roles(drawn.values(), goals_of(protocol).roles, aliases)
+    matches = match_roles(drawn.values(), roles, aliases)
     for role in matches.keys() & case.roles.keys():
         matches[role] = RoleMatch(role=role, confirmed=drawn.get(case.roles[role]))
     return matches

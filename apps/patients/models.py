@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from apps.reports.models import Report
 
 STAGING = "cases/staging"
+PELVIS_ID = "SYNTHETIC-PELVIS-"  # and the seed: the patient ID that `rtqa phantom` writes
 EVALUATION = "Plan evaluation"  # a kind of report
 
 
@@ -181,6 +182,11 @@ class Case(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("patients:case", args=[self.pk])
+
+    @property
+    def is_synthetic(self) -> bool:
+        """Made here, or by `rtqa phantom` and then imported."""
+        return self.demo or self.patient.identifier.startswith(PELVIS_ID)
 
     @property
     def version(self) -> str:

@@ -1,0 +1,1 @@
+"""Synthetic patients, and VMAT plans optimised for a case."""
