@@ -57,6 +57,7 @@ RTQA_APPS = [
     "apps.viewer",
     "apps.dosecheck",
     "apps.optimisation",
+    "apps.dosetraining",
 ]
 INSTALLED_APPS = [
     *RTQA_APPS,

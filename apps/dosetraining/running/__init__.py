@@ -1,0 +1,1 @@
+"""What the jobs do. Only workers import this."""
