@@ -80,6 +80,9 @@
     return result;
   }
 
+  // Buttons are named one by one: Plotly's own set can include one that sends the chart away.
+  const config = (buttons = ["toImage", "zoom2d", "pan2d", "resetScale2d"]) => ({ responsive: true, displaylogo: false, modeBarButtons: [buttons] });
+
   async function described(figure) {
     if (figure.dataset.chart) return JSON.parse(figure.dataset.chart);
     return (await fetch(figure.dataset.chartUrl)).json();
@@ -90,19 +93,14 @@
       const [chart] = await Promise.all([described(figure), loadPlotly()]);
       const data = chart.panels.flatMap((panel, place) => panel.series.flatMap((one) => traces(one, place ? "y2" : "y")));
       figure.setAttribute("aria-label", chart.title || `${chart.panels[0].y_label} against ${chart.x_label}`);
-      await Plotly.newPlot(figure, data, layout(chart), {
-        responsive: true,
-        displaylogo: false,
-        // Named one by one: Plotly's own set can include a button that sends the chart away.
-        modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
-      });
+      await Plotly.newPlot(figure, data, layout(chart), config());
     } catch (error) {
       figure.textContent = "The chart could not be drawn. Reload the page to try again.";
       throw error;
     }
   }
 
-  window.rtqaCharts = { loadPlotly, text, layout }; // for pages that draw charts of their own
+  window.rtqaCharts = { loadPlotly, text, layout, config }; // for pages that draw charts of their own
 
   const observer = new IntersectionObserver(
     (entries) => {
