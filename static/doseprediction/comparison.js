@@ -1,0 +1,79 @@
+// The table of objectives and goals, with a column for the chosen point and each candidate.
+
+import { part } from "../viewer/dom.js";
+import { ratioText } from "./explorer.js";
+import { button, figure, lineKey, node, verdictTag } from "./text.js";
+
+const SIGNS = { "<=": "≤", ">=": "≥" };
+
+function goalText({ structure, metric, unit, comparison, limit }) {
+  if (!Number.isFinite(limit)) return `${structure} ${metric} (${unit})`;
+  return `${structure} ${metric} ${SIGNS[comparison] ?? comparison} ${limit}${unit === "%" ? "" : " "}${unit}`;
+}
+
+export function comparison(root, explorer) {
+  const { objectives, goals, priorities } = explorer.prediction;
+  const table = part(root, "comparison");
+  const lines = [
+    ...objectives.map(({ label, unit }, n) => ({ group: "Objectives", name: `${label} (${unit})`, of: (plan) => ({ value: plan.objectives[n] }) })),
+    ...goals.map((goal, n) => ({ group: goal.group ?? "Goals", name: goalText(goal), of: (plan) => plan.goals[n] })),
+  ];
+  const content = ({ value, verdict }) => (verdict ? verdictTag(verdict, figure(value)) : figure(value));
+
+  function heading(candidate) {
+    const { label, dash, plan } = candidate;
+    const radio = node("input", { type: "radio", name: "reference", checked: candidate === explorer.reference, ariaLabel: `Compare the slices with ${label}` });
+    radio.addEventListener("change", () => explorer.compareWith(candidate));
+    const cell = node("th", { scope: "col" }, node("label", { title: radio.ariaLabel }, radio, label, lineKey(root, dash)));
+    if (!plan.priorities?.length) return cell;
+    const goTo = button(ratioText(plan.priorities), () => explorer.choose(plan.priorities), { title: "Go to these priorities" });
+    cell.append(node("small", {}, goTo, button("×", () => explorer.remove(candidate), { ariaLabel: `Remove ${label}`, title: "Remove" })));
+    return cell;
+  }
+
+  let columns;
+  let chosenCells;
+  const chosenHeading = node("th", { scope: "col", className: "chosen" });
+
+  function rebuild() {
+    if (columns === explorer.candidates) return; // only the reference has changed: focus stays
+    columns = explorer.candidates;
+    chosenCells = new Map(lines.map((line) => [line, node("td", { className: "chosen" })]));
+    const bodies = [...Map.groupBy(lines, ({ group }) => group)].map(([group, members]) =>
+      node(
+        "tbody",
+        {},
+        node("tr", { className: "group" }, node("th", { scope: "rowgroup", colSpan: 2 + columns.length }, group)),
+        ...members.map((line) =>
+          node("tr", {}, node("th", { scope: "row" }, line.name), chosenCells.get(line), ...columns.map(({ plan }) => node("td", {}, content(line.of(plan))))),
+        ),
+      ),
+    );
+    table.replaceChildren(node("thead", {}, node("tr", {}, node("td"), chosenHeading, ...columns.map(heading))), ...bodies);
+    update();
+  }
+
+  function update() {
+    const { plan, basis } = explorer;
+    chosenHeading.replaceChildren(basis, priorities.length ? node("small", {}, ratioText(plan.priorities)) : "");
+    for (const [line, cell] of chosenCells) cell.replaceChildren(content(line.of(plan)));
+  }
+
+  explorer.on("candidates", rebuild);
+  explorer.on("plan", update);
+  rebuild();
+}
+
+// The patient's plan against the prediction, as the server judged it.
+export function findings(root, { findings = [], review_notes: notes = [] }) {
+  const rows = findings.map(({ verdict, structure, metric, planned_gy, predicted_gy, reason }) =>
+    node(
+      "tr",
+      {},
+      node("th", { scope: "row" }, `${structure} ${metric}`, reason && verdict !== "pass" ? node("small", {}, reason) : ""),
+      ...[figure(planned_gy), figure(predicted_gy), verdictTag(verdict)].map((content) => node("td", {}, content)),
+    ),
+  );
+  part(root, "findings").replaceChildren(...rows);
+  part(root, "review-notes").replaceChildren(...notes.map((note) => node("p", {}, note)));
+}
