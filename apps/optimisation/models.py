@@ -2,10 +2,14 @@
 
 from django.conf import settings
 from django.db import models
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from apps.common.immutable import Immutable
 from apps.patients.models import Case
+
+REPORT_KIND = "Optimised plan"
+PRIORITY_LABELS = {"ptv": "PTV", "bladder": "bladder", "rectum": "rectum"}
 
 
 class Start(models.TextChoices):
@@ -14,7 +18,7 @@ class Start(models.TextChoices):
 
 
 class Optimisation(models.Model):
-    """What was asked for. Only `history` changes, while its job runs."""
+    """What was asked for. Only `history` and `refusal` change, while its job runs."""
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="optimisations")
     case_key = models.CharField(max_length=64)  # see `selectors.case_key`
@@ -33,6 +37,7 @@ class Optimisation(models.Model):
     )
     start = models.CharField(max_length=20, choices=Start)
     history = models.JSONField(default=list)  # pairs of seconds and objective
+    refusal = models.TextField(blank=True, default="", help_text="Why its job made no plan.")
     job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField("requested", auto_now_add=True)
@@ -54,6 +59,31 @@ class Optimisation(models.Model):
     @property
     def is_finished(self) -> bool:
         return hasattr(self, "result")
+
+    @property
+    def course(self) -> str:
+        return (
+            f"{self.prescription_gy:g} Gy in {self.fractions} fraction{pluralize(self.fractions)}"
+        )
+
+    @property
+    def priorities_in_words(self) -> str:
+        labelled = PRIORITY_LABELS.items()
+        return ", ".join(f"{label} {self.priorities[name]:.3g}" for name, label in labelled)
+
+    @property
+    def curve_name(self) -> str:
+        return f"From {self.get_start_display().lower()}"
+
+    @property
+    def again_url(self) -> str:
+        """The form, filled in as this was."""
+        names = ("protocol", "prescription_gy", "fractions", "start", "outer_contour")
+        values = {"case": self.case_id, "beam_model": self.beam_model_id, **self.priorities}
+        values |= {name: getattr(self, name) for name in names}
+        values |= {f"structure_{role}": number for role, number in self.structures.items()}
+        query = {name: value for name, value in values.items() if value is not None}
+        return reverse("optimisation:start", query=query)
 
 
 class Result(Immutable):

@@ -52,6 +52,16 @@ def beam_models() -> QuerySet[BeamModelVersion]:
     return listed_versions().filter(Q(status=Status.APPROVED), **in_use)
 
 
+def changes_since(optimisation: Optimisation) -> list[str]:
+    """Why it no longer holds."""
+    changes, model_id = [], optimisation.beam_model_id
+    if optimisation.case_key != case_key(optimisation.case, optimisation.start):
+        changes.append("The case's files have changed since it was asked for.")
+    if model_id and not beam_models().filter(pk=model_id).exists():
+        changes.append("Its beam model is no longer the approved one of a machine in use.")
+    return changes
+
+
 def listed() -> QuerySet[Optimisation]:
     rows = Optimisation.objects.select_related("case", "job", "created_by", "result__report")
     return rows.defer("result__curves")

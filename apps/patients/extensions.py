@@ -62,6 +62,7 @@ class CaseColumn:
 
 case_panel = Panels()
 case_actions = Actions()
+list_actions = Links()  # on the list of patients
 case_columns: list[CaseColumn] = []
 # Each runs in the transaction that stores a case's analysis, with the cases locked.
 case_analysed: Hooks[Callable[[User, Case], None]] = Hooks()

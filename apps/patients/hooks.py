@@ -9,7 +9,8 @@ from django.utils import timezone
 from apps.accounts.models import Role, User
 from apps.common import extensions
 from apps.common.extensions import Attention, Link, attention, report_panel
-from apps.patients.models import Case
+from apps.patients.extensions import list_actions
+from apps.patients.models import PELVIS_ID, Case
 from apps.patients.services.demo import demo_delete, demo_start
 from apps.reports.models import Report
 
@@ -19,6 +20,7 @@ IMPORT = Link(label="Import a case", url_name="patients:import", role=Role.PLANN
 
 extensions.navigation.add(Link(label="Patients", url_name="patients:list", order=35))
 extensions.home_actions.add(IMPORT)
+list_actions.add(IMPORT)
 extensions.demo_builder(demo_start)
 extensions.demo_remover(demo_delete)
 
@@ -26,6 +28,7 @@ extensions.demo_remover(demo_delete)
 @attention
 def incomplete_cases(user: User) -> Iterator[Attention]:
     waiting = Case.objects.filter(incomplete=True, updated_at__gt=timezone.now() - AWAITED_FOR)
+    waiting = waiting.exclude(patient__identifier__startswith=PELVIS_ID)
     for case in waiting[:MOST_LISTED]:
         needs = [part for part in ("structures", "dose") if not case.has(part)]
         yield Attention(

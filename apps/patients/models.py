@@ -56,6 +56,10 @@ class Patient(models.Model):
         return ", ".join(filter(None, [family, " ".join(filter(None, given))])) or "Unnamed"
 
     @property
+    def is_synthetic_pelvis(self) -> bool:
+        return self.identifier.startswith(PELVIS_ID)
+
+    @property
     def born(self) -> str:
         """Blank for a pseudonym, whose date is made up."""
         date = "" if self.pseudonymised else self.birth_date
@@ -186,7 +190,13 @@ class Case(models.Model):
     @property
     def is_synthetic(self) -> bool:
         """Made here, or by `rtqa phantom` and then imported."""
-        return self.demo or self.patient.identifier.startswith(PELVIS_ID)
+        return self.demo or self.patient.is_synthetic_pelvis
+
+    @property
+    def is_unplanned_pelvis(self) -> bool:
+        """A synthetic patient as he is made, for whom no more files are to come."""
+        lacks = {lack["part"] for lack in self.lacking}
+        return lacks == {"plan", "dose"} and self.patient.is_synthetic_pelvis
 
     @property
     def version(self) -> str:

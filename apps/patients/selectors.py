@@ -90,13 +90,17 @@ def stated_prescription_gy(plan: "Plan | None") -> float | None:
     return stated.pop() if len(stated) == 1 else None
 
 
-def case_notices(case: Case) -> list[str]:
-    """Sentences that every report on the case must carry."""
+def case_notices(case: Case, *, of_anatomy: bool = False) -> list[str]:
+    """Sentences that every report on the case must carry.
+
+    One `of_anatomy` uses neither the case's plan nor its dose, and so does not miss them.
+    """
     notices = [*case.outline["links"], *case.patient.notes]
     if case.outline["pseudonymised"]:
         notices.append(PSEUDONYMISED)
-    notices += [lack["sentence"] for lack in case.lacking]
-    if case.is_analysed:
+    unused = ("plan", "dose") if of_anatomy or case.is_unplanned_pelvis else ()
+    notices += [lack["sentence"] for lack in case.lacking if lack["part"] not in unused]
+    if case.is_analysed and not of_anatomy:
         notices += case.analysis.summary["doubts"]
     return notices
 

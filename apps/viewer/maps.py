@@ -29,6 +29,7 @@ class Map:
     kind: Kind = Kind.DOSE
     detail: str = ""  # a sentence, such as the dose's basis
     is_course: bool = True  # if not, isodoses are of its maximum, not of the prescription
+    prescription_gy: float | None = None  # its own, if it is not of the case's plan
     scale: float | None = None  # the difference that is given the strongest colour
 
     def write(self, path: Path) -> None:
@@ -42,6 +43,7 @@ class Map:
             "detail": storable(self.detail),
             "kind": self.kind.value,
             "is_course": self.is_course,
+            "prescription_gy": self.prescription_gy,
             "scale": self.scale,
             "axes_mm": [axis.round(6).tolist() for axis in reversed(self.volume.grid.axes_zyx_mm)],
             "lowest": lowest,

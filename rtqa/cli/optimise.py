@@ -1,7 +1,7 @@
 """`rtqa optimise` and `rtqa cohort`."""
 
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -15,7 +15,8 @@ from rtqa.errors import InputError
 
 if TYPE_CHECKING:
     from rtqa.dicom.cases import LoadedCase
-    from rtqa.planning.optimiser import Optimised, Optimiser
+    from rtqa.dicom.plans import Plan
+    from rtqa.planning.outcome import Outcome
 
 app = typer.Typer()
 
@@ -53,17 +54,16 @@ def optimise(
     """Optimise a prostate VMAT plan, as input for a planning system."""
     from rtqa.analysis.dvh_records import dvh_record
     from rtqa.dicom.cases import read_case
-    from rtqa.dicom.files import read_file
-    from rtqa.dicom.plans import read_plan
     from rtqa.dose.demo import demo_model
     from rtqa.planning.anatomy import STANDARD_NAMES, Anatomy
-    from rtqa.planning.optimiser import Optimiser, pareto_objectives_pct
+    from rtqa.planning.optimiser import Optimiser
+    from rtqa.planning.outcome import Outcome, named
     from rtqa.planning.protocols import PROTOCOLS, Priorities, named_values
 
     started = perf_counter()
     if taken := [name for name in _FILES if (out / name).exists()]:
         raise InputError(f"{out} already holds {' and '.join(taken)}. Give another folder.")
-    wishes, named = Priorities.parse(priorities), named_values(structures, list(STANDARD_NAMES))
+    wishes, names = Priorities.parse(priorities), named_values(structures, list(STANDARD_NAMES))
     settings = load_settings(
         water=False,
         ct_calibration=ct_calibration,
@@ -73,7 +73,7 @@ def optimise(
         device="cpu",
     )
     loaded = read_case(case, plan=plan, link=link, link_frames=link_frames)
-    anatomy = Anatomy.of(loaded, named)
+    anatomy = Anatomy.of(loaded, names)
     if not anatomy.synthetic and None in (beam_model, prescription_gy, fractions):
         raise InputError("A real patient needs --beam-model, --prescription-gy and --fractions.")
     protocol = PROTOCOLS[protocol_name]
@@ -83,54 +83,49 @@ def optimise(
         fractions=protocol.fractions if fractions is None else fractions,
     )
     model = load_models([beam_model])[0] if beam_model else demo_model()
-    first = read_plan(read_file(start)) if start else None
-    optimiser = Optimiser(anatomy, model, protocol, start=first, settings=settings)
-    result = optimiser.optimise(wishes)
-    _write(out, loaded, optimiser, result)
-
-    traded = pareto_objectives_pct(result.dvhs, protocol.prescription_gy)
-    notes = [each.sentence for each in optimiser.prepared.caveats] + list(optimiser.prepared.notes)
-    notes += ["The optimiser ran out of iterations before it converged."] * (not result.converged)
-    mu = sum(beam.mu or 0 for beam in result.plan.beams)
-    if as_json:
-        record = {
-            "objective": result.objective,
-            "history": [[round(seconds, 3), value] for seconds, value in result.history],
-            "converged": result.converged,
-            "protocol": protocol.name,
-            "priorities": asdict(wishes),
-            "objectives": traded,
-            "mu": mu,
-            "structures": [{"role": role, **dvh_record(dvh)} for role, dvh in result.dvhs.items()],
-            "out": str(out),
-            "notes": notes,
-        }
-        print_json(record, started=started)
-        return
-    measures = {"ptv": "D2 − D98", "bladder": "D25", "rectum": "D25"}
-    rows = [
-        (f"{dvh.name} {measures[role]}", f"{traded[role]:.1f}% of the prescription")
-        for role, dvh in result.dvhs.items()
-        if role in traded
-    ]
-    rows += [("MU per fraction", f"{mu:.0f}"), ("Objective", f"{result.objective:.4g}")]
-    print_table(("Plan", ""), rows)
-    tell([*notes, f"Wrote {' and '.join(_FILES)} to {out}. The plan is not for treatment."])
-
-
-def _write(out: Path, case: "LoadedCase", optimiser: "Optimiser", result: "Optimised") -> None:
-    from rtqa.dicom.plans import write_plan
-    from rtqa.dicom.writing import to_bytes
-    from rtqa.dose.calculation import write_plan_dose
-
-    plan = replace(result.plan, structure_set_uid=case.structure_set.uid)
-    written = write_plan(plan, case.patient)
-    plan = replace(plan, uid=written.SOPInstanceUID)
-    dose = write_plan_dose(case.patient, plan, result.dose, optimiser.settings)
-    with writing_to(out):
+    first = _starting_plan(start, loaded) if start else None
+    with writing_to(out):  # so that a folder that cannot be made is refused before the work
         out.mkdir(parents=True, exist_ok=True)
-        for name, dataset in zip(_FILES, (written, dose), strict=True):
-            (out / name).write_bytes(to_bytes(dataset))
+    optimiser = Optimiser(
+        anatomy, named(model, model.machine), protocol, start=first, settings=settings
+    )
+    outcome = Outcome(loaded, optimiser, optimiser.optimise(wishes))
+    with writing_to(out):
+        for name, content in zip(_FILES, outcome.files(), strict=True):
+            (out / name).write_bytes(content)
+    if as_json:
+        dvhs = [{"role": role, **dvh_record(dvh)} for role, dvh in outcome.result.dvhs.items()]
+        print_json(outcome.record() | {"structures": dvhs, "out": str(out)}, started=started)
+        return
+    _print(outcome)
+    tell([f"Wrote {' and '.join(_FILES)} to {out}. The plan is not for treatment."])
+
+
+def _starting_plan(path: Path, case: "LoadedCase") -> "Plan":
+    from rtqa.dicom.files import read_file
+    from rtqa.dicom.plans import read_plan
+    from rtqa.dicom.writing import Patient
+
+    dataset = read_file(path)
+    plan = read_plan(dataset)
+    if Patient.of(dataset).id != case.patient.id:
+        tell([f"{path} has another patient's ID. Its isocentre is used as it stands."])
+    return plan
+
+
+def _print(outcome: "Outcome") -> None:
+    rows = [
+        (outcome.labels[role], f"{pct:.1f}% of the prescription", "")
+        for role, pct in outcome.objectives_pct.items()
+    ]
+    rows += [
+        (f"{each.structure} {each.goal}", each.value_text, each.verdict.replace("_", " "))
+        for each in outcome.constraints
+    ]
+    rows.append(("MU per fraction", f"{outcome.complexity.mu:.0f}", ""))
+    rows.append(("Objective", f"{outcome.result.objective:.4g}", ""))
+    print_table(("Plan", "", "Verdict"), rows)
+    tell([*outcome.cautions, *outcome.notes])
 
 
 @app.command()
@@ -151,16 +146,14 @@ def cohort(
     """Plan synthetic patients across a range of priorities, to train on."""
     from rtqa.dose.demo import demo_model
     from rtqa.planning.cohort import make_cohort
-    from rtqa.planning.protocols import PRIORITY_SETS, PROTOCOLS
+    from rtqa.planning.protocols import PROTOCOLS
 
     started, made = perf_counter(), 0
     model = load_models([beam_model])[0] if beam_model else demo_model()
     seeds, protocol = range(first_seed, first_seed + patients), PROTOCOLS[protocol_name]
     workers = workers or os.cpu_count() or 1
     with writing_to(out):
-        for seed in make_cohort(
-            out, seeds, PRIORITY_SETS[:plans], protocol, model, workers=workers
-        ):
+        for seed in make_cohort(out, seeds, plans, protocol, model, workers=workers):
             made += 1
             tell([f"Planned synthetic patient {seed}, after {perf_counter() - started:.0f} s."])
     if as_json:

@@ -74,7 +74,7 @@ export function doseControls(root, viewer) {
     part(root, "isodose-section").hidden = layer.kind !== "dose";
     part(root, "isodoses").replaceChildren(...viewer.isodoses.map(isodoseRow));
     const dotted = otherDose ? ` Dots: ${otherDose.label}.` : "";
-    const why = viewer.scene.prescription_gy ? "" : ": the case has no prescription";
+    const why = (layer.prescription_gy ?? viewer.scene.prescription_gy) ? "" : ": the case has no prescription";
     part(root, "reference").textContent = `100% is the ${reference.name}, ${Number(reference.gy.toFixed(2))} Gy${why}.${dotted}`;
   });
 

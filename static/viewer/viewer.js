@@ -112,7 +112,7 @@ export class Viewer extends EventTarget {
 
   // The dose that is 100%.
   #setReference(layer) {
-    const prescribed = layer?.is_course !== false && this.scene.prescription_gy;
+    const prescribed = layer?.is_course !== false && (layer?.prescription_gy ?? this.scene.prescription_gy);
     this.reference = prescribed ? { gy: prescribed, name: "prescription" } : { gy: layer?.highest || 1, name: "maximum" };
     for (const level of this.isodoses) level.gy = (level.pct * this.reference.gy) / 100;
   }

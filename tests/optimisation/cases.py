@@ -7,7 +7,9 @@ import pytest
 
 from apps.optimisation.synthesising import case_store, files_of
 from rtqa.geometry.grid import Grid, Volume
+from rtqa.planning import descent, optimiser
 from rtqa.planning.pelvis import synthetic_pelvis
+from rtqa.planning.protocols import PROTOCOLS
 
 SEED = 77
 
@@ -45,3 +47,13 @@ def synthetic_case(inline_jobs, planner):
     case = case_store(user=planner, files=pelvis_files())
     case.refresh_from_db()
     return case
+
+
+@pytest.fixture
+def quick_optimiser(monkeypatch):
+    """The real optimiser on one sparse arc and coarse voxels, stopped early. Its plans are poor."""
+    for name, protocol in list(PROTOCOLS.items()):
+        sparse = replace(protocol, collimators_deg=(15.0,), control_points=24)
+        monkeypatch.setitem(PROTOCOLS, name, sparse)
+    monkeypatch.setattr(optimiser, "VOXEL_MM", 6.0)
+    monkeypatch.setattr(descent, "MOST_ITERATIONS", 8)

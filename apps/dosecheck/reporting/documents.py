@@ -78,7 +78,7 @@ def of_check(check: DoseCheck, plan: Plan, made_with: MadeWith) -> Shown:
         summary=" ".join([*opening, check.summary, *cause]),
         notices=[
             *filter(None, [dose.water_notice]),
-            *[DEMO_DOSE] * case.demo,
+            *[DEMO_DOSE] * (case.demo and not case.patient.is_synthetic_pelvis),
             *check.caveats,
             *_caveats(dose),
             *made_with.departures(),

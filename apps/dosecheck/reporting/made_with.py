@@ -26,7 +26,7 @@ class MadeWith:
 
     def facts(self, dose: PlanDose) -> dict[str, str]:
         renamed = {"Patient": "Calculated in"}  # the report names the patient under that heading
-        facts = {"Beam model": "\n".join(map(_approved, self.versions))}
+        facts = {"Beam model": "\n".join(map(approved_in_words, self.versions))}
         facts |= {renamed.get(name, name): words for name, words in dose.facts.items()}
         if densities := dose.settings.densities.items():
             facts["Densities entered"] = "; ".join(f"{name}: {each:g}" for name, each in densities)
@@ -62,7 +62,7 @@ class MadeWith:
         }
 
 
-def _approved(version: BeamModelVersion) -> str:
+def approved_in_words(version: BeamModelVersion) -> str:
     words = str(version) + ", provisional" * bool(version.provisional)
     if approval := approval_of(version):
         day = formats.date_format(timezone.localtime(approval.time))

@@ -70,7 +70,8 @@ def _patient(
     who, top = person.patient, files[person.cases[0].headers[0].uid]
     patient = next((each for each in earlier if each.identifier == who.id), Patient())
     patient.identifier, patient.name, patient.birth_date = who.id, who.name, who.birth_date
-    patient.pseudonymised, patient.demo = top.pseudonymised, top.demo
+    patient.pseudonymised = top.pseudonymised
+    patient.demo = any(files[each.uid].demo for case in person.cases for each in case.headers)
     patient.notes = list(person.notes)
     patient.save()
     return patient
@@ -96,7 +97,8 @@ def _save(
         row.roles = {}
     if outline["course_uids"] != row.outline.get("course_uids"):
         row.holds_one_fraction = False
-    row.patient, row.key, row.label, row.demo = patient, case.key, case.label, own[0].demo
+    row.patient, row.key, row.label = patient, case.key, case.label
+    row.demo = any(file.demo for file in own)  # a plan imported for demo anatomy is demo data too
     row.outline, row.contents = outline, contents
     row.incomplete = not (row.has("structures") and row.has("dose"))
     row.save()

@@ -14,7 +14,9 @@ from apps.reports.services import report_create
 
 
 @transaction.atomic
-def case_report_create(*, user: User, case: Case, kind: str, document: Document) -> Report:
+def case_report_create(
+    *, user: User, case: Case, kind: str, document: Document, of_anatomy: bool = False
+) -> Report:
     """Adds the patient and the notices. The report is listed on the case, and deleted with it."""
     facts = {
         "Patient": patient_in_words(case),
@@ -22,7 +24,9 @@ def case_report_create(*, user: User, case: Case, kind: str, document: Document)
     }
     document = replace(
         document,
-        notices=list(dict.fromkeys([*case_notices(case), *document.notices])),
+        notices=list(
+            dict.fromkeys([*case_notices(case, of_anatomy=of_anatomy), *document.notices])
+        ),
         facts={**facts, **document.facts, **facts},  # first, and never replaced
     )
     report = report_create(user=user, kind=kind, document=document, demo=case.demo)

@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404
 from django.views.generic import DetailView
 
 from apps.common.views import ActionView, PageMixin, TableView
+from apps.patients.extensions import list_actions
 from apps.patients.filtersets import CaseFilter, search
 from apps.patients.forms import SearchForm, cleaned
-from apps.patients.hooks import IMPORT
 from apps.patients.models import Case, Patient
 from apps.patients.services.deletion import patient_delete
 from apps.patients.tables import CaseTable, listed_cases
@@ -25,7 +25,9 @@ class CaseListView(TableView):
     template_name = "patients/list.html"
     table_class = CaseTable
     filterset_class = CaseFilter
-    actions = (IMPORT,)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context) | {"actions": list_actions.visible_to(self.user)}
 
     def get_queryset(self) -> QuerySet[Case]:
         return listed_cases()
