@@ -58,7 +58,8 @@ def optimise(
     from rtqa.planning.anatomy import STANDARD_NAMES, Anatomy
     from rtqa.planning.optimiser import Optimiser
     from rtqa.planning.outcome import Outcome, named
-    from rtqa.planning.protocols import PROTOCOLS, Priorities, named_values
+    from rtqa.options import named_values
+    from rtqa.planning.protocols import PROTOCOLS, Priorities
 
     started = perf_counter()
     if taken := [name for name in _FILES if (out / name).exists()]:

@@ -117,7 +117,8 @@ def _shaped(beam: Beam, outline_mm: Floats, mlc: str) -> Beam:
     reach_mm = reach_mm[..., middles]
     reach_mm[:, reach_mm.sum(axis=0) < 0] = limits.moving_gap_mm / 2
     # Leaves that only follow the outline never find the plans that shield an organ behind it.
-    phase = _SWEEPS_PER_TURN * np.radians(beam.points.gantry_deg) + np.pi * beam.number
+    # Two arcs sweep against each other, and each is the other's mirror image.
+    phase = _SWEEPS_PER_TURN * np.radians(beam.points.gantry_deg) + np.pi * (beam.number - 0.5)
     closed = _SWEEP_DEPTH * np.maximum([np.sin(phase), -np.sin(phase)], 0)
     reach_mm -= closed[..., None] * (reach_mm.sum(axis=0) - limits.moving_gap_mm)
     layer = LeafLayer(

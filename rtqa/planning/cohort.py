@@ -9,41 +9,45 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import asdict, astuple
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rtqa import __version__
 from rtqa.dose.model import BeamModel
 from rtqa.errors import InputError
-from rtqa.planning.protocols import Priorities, Protocol
-
-if TYPE_CHECKING:
-    from rtqa.planning.optimiser import Optimised
+from rtqa.planning.protocols import PRIORITY_SETS, TRADED, Priorities, Protocol
 
 DOSE_STEP_PCT = 0.01
 _RECIPE = "cohort.json"
+_STRIDE = 7  # shares no factor with 24, and spreads a patient's sets from mild to extreme
 
 
 def patient_path(folder: Path, seed: int) -> Path:
     return folder / f"pelvis-{seed:04}.npz"
 
 
+def sets_of(seed: int, plans: int) -> list[Priorities]:
+    """The balanced set, and others in turn, so that a few patients between them have all."""
+    balanced, *others = PRIORITY_SETS
+    turns = seed * (plans - 1) + np.arange(plans - 1)
+    return [balanced, *(others[each] for each in sorted(turns * _STRIDE % len(others)))]
+
+
 def make_cohort(
     folder: Path,
     seeds: Sequence[int],
-    sets: Sequence[Priorities],
+    plans: int,
     protocol: Protocol,
     model: BeamModel,
     *,
     workers: int,
 ) -> Iterator[int]:
     """Plans the patients that the folder lacks, and yields each seed as its file is complete."""
-    _claim(folder, sets, protocol, model)
+    _claim(folder, plans, protocol, model)
     lacking = [seed for seed in seeds if not patient_path(folder, seed).exists()]
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _one_thread)
     try:
-        jobs = {pool.submit(_write, folder, seed, sets, protocol, model): seed for seed in lacking}
+        jobs = {pool.submit(_write, folder, seed, plans, protocol, model): seed for seed in lacking}
         for job in as_completed(jobs):
             job.result()
             yield jobs[job]
@@ -54,26 +58,24 @@ def make_cohort(
 def plan_patient(
     seed: int, sets: Sequence[Priorities], protocol: Protocol, model: BeamModel
 ) -> dict[str, np.ndarray]:
-    """One file's arrays. Each plan goes on from the finished one with the nearest priorities."""
+    """One file's arrays."""
+    from rtqa.analysis.objectives import pareto_objectives_pct
     from rtqa.dose.medium.regions import bounds_mm
     from rtqa.planning.anatomy import Anatomy
-    from rtqa.planning.optimiser import Optimiser, pareto_objectives_pct
+    from rtqa.planning.optimiser import Optimiser
 
     anatomy, started = Anatomy.of_seed(seed), perf_counter()
     optimiser = Optimiser(anatomy, model, protocol)
-    plans: list[Optimised] = []
-    clock_s = [started]
+    plans, clock_s = [], [started]
     for priorities in sets:
-        apart = [np.std(np.log(astuple(priorities)) - np.log(astuple(p.priorities))) for p in plans]
-        plans.append(
-            optimiser.optimise(priorities, after=plans[np.argmin(apart)] if plans else None)
-        )
+        plans.append(optimiser.optimise(priorities))
         clock_s.append(perf_counter())
     grid, (low_mm, high_mm) = plans[0].dose.grid, bounds_mm(*anatomy.roles.values())[:, 2]
     kept = (low_mm - 10 <= grid.z_mm) & (grid.z_mm <= high_mm + 10)
     steps_per_gy = 100 / protocol.prescription_gy / DOSE_STEP_PCT
     points = [[beam.points for beam in each.plan.beams if beam.points] for each in plans]
-    traded = [pareto_objectives_pct(each.dvhs, protocol.prescription_gy) for each in plans]
+    prescribed = {"ptv": protocol.prescription_gy}
+    traded = [pareto_objectives_pct(each.dvhs, prescribed, TRADED) for each in plans]
     return {
         "seed": np.array(seed),
         "x_mm": grid.x_mm,
@@ -97,10 +99,9 @@ def plan_patient(
     }
 
 
-def _write(
-    folder: Path, seed: int, sets: Sequence[Priorities], protocol: Protocol, model: BeamModel
-) -> None:
-    arrays, path = plan_patient(seed, sets, protocol, model), patient_path(folder, seed)
+def _write(folder: Path, seed: int, plans: int, protocol: Protocol, model: BeamModel) -> None:
+    arrays = plan_patient(seed, sets_of(seed, plans), protocol, model)
+    path = patient_path(folder, seed)
     partial = path.with_suffix(f".{os.getpid()}.partial")
     with partial.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -112,14 +113,15 @@ def _one_thread() -> None:
     os.environ["NUMBA_NUM_THREADS"] = "1"
 
 
-def _claim(folder: Path, sets: Sequence[Priorities], protocol: Protocol, model: BeamModel) -> None:
+def _claim(folder: Path, plans: int, protocol: Protocol, model: BeamModel) -> None:
     """A folder holds plans of one recipe only."""
     recipe = json.dumps(
         {
             "synthetic": True,
             "software_version": __version__,
             "protocol": asdict(protocol),
-            "priorities": [asdict(each) for each in sets],
+            "priorities": [asdict(each) for each in PRIORITY_SETS],
+            "plans": plans,
             "beam_model_sha256": hashlib.sha256(repr(model).encode()).hexdigest(),
             "dose_step_pct": DOSE_STEP_PCT,
         },

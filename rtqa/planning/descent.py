@@ -22,7 +22,7 @@ def descend(
     correction: Floats,
     *,
     least_gain: float,
-    watch: Callable[[float], None],
+    watch: Callable[[Floats, float], None],
 ) -> tuple[Floats, bool]:
     """L-BFGS-B until PATIENCE iterations lower the objective by less than a share of it.
 
@@ -38,7 +38,7 @@ def descend(
 
     def judge(intermediate_result: OptimizeResult) -> None:
         values.append(float(intermediate_result.fun))
-        watch(values[-1])
+        watch(intermediate_result.x, values[-1])
         if len(values) > PATIENCE and values[-1] > (1 - least_gain) * values[-1 - PATIENCE]:
             raise StopIteration
 

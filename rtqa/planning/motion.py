@@ -13,9 +13,10 @@ MU_PER_DEG = (0.3, 6.0)  # for arcs: a steady dose rate, and no spike. The top g
 MOST_LEAF_MM_PER_DEG = 5.0
 _FULL_RATE_MU_S = 10.0
 _SLACK = 0.97  # penalties aim inside a limit, so that enforcing it moves little
-_MU_STIFFNESS = 60.0  # scales a segment's MU to act on the dose about as a leaf's millimetre does
+_MU_STIFFNESS = 200.0  # scales a segment's MU against a leaf's millimetre; leaves move first
 # Costs of uneven motion, which keep a plan simple and make it follow the anatomy steadily.
-_TRAVEL_COST, _STEP_COST, _JUMP_COST, _BREACH_COST = 0.02, 0.002, 8.0, 1.0
+_TRAVEL_COST, _SWERVE_COST, _STEP_COST, _BREACH_COST = 0.02, 0.4, 0.12, 1.0
+_JUMP_COST, _SPREAD_COST = 80.0, 10.0  # of MU: between segments, and over the arc
 
 
 class Motion:
@@ -48,6 +49,8 @@ class Motion:
         self._turn_deg = np.abs(np.diff(points.gantry_deg))
         self._unit_mu = beam.mu / self._turn_deg.size
         turning = self._turn_deg > 0
+        self._on_arc = turning[1:] & turning[:-1]  # of the control points between segments
+        self._even_shares = self._turn_deg / (self._turn_deg.mean() or 1)
         least, most = MU_PER_DEG[0], MU_PER_DEG[1] * max(1, fraction_gy / 3)
         self._mu_range = np.outer((least, most), self._turn_deg)
         self._mu_range[1, ~turning & (beam.segment_mu > 0)] = np.inf
@@ -102,23 +105,34 @@ class Motion:
         by_leaves, count = np.zeros(self._shape), leaves_mm.size
         travel, steps = np.diff(leaves_mm, axis=0), np.diff(leaves_mm, axis=2)
         per_mm2 = _TRAVEL_COST / count * (20 / self._reach_mm) ** 2
+        swerves = np.diff(travel, axis=0) * self._on_arc[:, None, None]
         too_fast = travel - travel.clip(-_SLACK * self._reach_mm, _SLACK * self._reach_mm)
         too_far = leaves_mm - leaves_mm.clip(*self.range_x_mm)
         pull = per_mm2 * travel + _BREACH_COST / 1000 * too_fast
+        pull[1:] += _SWERVE_COST / count * swerves
+        pull[:-1] -= _SWERVE_COST / count * swerves
         by_leaves[1:] += 2 * pull
         by_leaves[:-1] -= 2 * pull
         by_leaves[..., 1:] += 2 * _STEP_COST / count * steps
         by_leaves[..., :-1] -= 2 * _STEP_COST / count * steps
         by_leaves += 2 * _BREACH_COST / 1000 * too_far
-        jumps = np.diff(mu) / mu.mean() * (np.minimum(self._turn_deg[1:], self._turn_deg[:-1]) > 0)
-        uneven = _JUMP_COST * (jumps @ jumps) / mu.size
-        by_mu = -2 * (_JUMP_COST * np.diff(jumps, prepend=0, append=0) + uneven) / mu.sum()
+        uneven, by_mu = self._unevenness(mu)
         total = (
             np.vdot(per_mm2 * travel, travel)
+            + _SWERVE_COST / count * np.vdot(swerves, swerves)
             + _STEP_COST / count * np.vdot(steps, steps)
             + _BREACH_COST / 1000 * (np.vdot(too_fast, too_fast) + np.vdot(too_far, too_far))
         )
         return float(total + uneven), by_leaves, by_mu
+
+    def _unevenness(self, mu: Floats) -> tuple[float, Floats]:
+        """Of an arc's MU, with its gradient."""
+        shares = mu / mu.mean()
+        jumps = np.diff(shares) * self._on_arc
+        spread = (shares - self._even_shares) * (self._turn_deg > 0)
+        by_shares = _SPREAD_COST * spread - _JUMP_COST * np.diff(jumps, prepend=0, append=0)
+        cost = (_JUMP_COST * (jumps @ jumps) + _SPREAD_COST * (spread @ spread)) / mu.size
+        return cost, 2 * (by_shares - by_shares @ shares / mu.size) / mu.sum()
 
     def deliverable(self, variables: Floats) -> Beam:
         """The beam with every limit enforced, rounded as a plan holds it."""

@@ -37,7 +37,6 @@ class Optimised:
     history: list[tuple[float, float]]  # seconds and objective; all but the last are estimates
     converged: bool
     dvhs: dict[Role, Dvh]
-    last: Recalculation
 
 
 class Optimiser:
@@ -74,17 +73,17 @@ class Optimiser:
             self.problem = Problem(
                 self.prepared, model, samples, protocol.prescription_gy / protocol.fractions
             )
-        self._preparation_s = perf_counter() - started
+        self._preparation_s, self._is_cold = perf_counter() - started, start is None
+        self._first_plans: dict[Priorities, tuple[Recalculation, bool]] = {}
 
     def optimise(
         self,
         priorities: Priorities,
         *,
-        after: Optimised | None = None,
         progress: Callable[[float, float], None] = lambda seconds, objective: None,
     ) -> Optimised:
-        """From the start, with the preparation on the clock, or else `after` an earlier plan."""
-        started = perf_counter() - (0.0 if after else self._preparation_s)
+        """The preparation is on the first plan's clock. No plan depends on those made before."""
+        started = perf_counter() - (0.0 if self._first_plans else self._preparation_s)
         problem, protocol, history = self.problem, self.protocol, []
         objective = Objective(protocol, priorities, problem.samples)
 
@@ -92,16 +91,33 @@ class Optimiser:
             history.append((perf_counter() - started, value))
             progress(*history[-1])
 
-        def improved(start: Floats, correction: Floats, gain: float) -> tuple[Recalculation, bool]:
+        def improved(
+            aim: Priorities, start: Floats, correction: Floats, gain: float
+        ) -> tuple[Recalculation, bool]:
+            def seen(variables: Floats, value: float) -> None:
+                if not aim.is_like(priorities):
+                    value = problem.value(variables, objective, correction)
+                watch(value)
+
             with threadpool_limits(1):
+                followed = Objective(protocol, aim, problem.samples)
                 variables, converged = descend(
-                    problem, objective, start, correction, least_gain=gain, watch=watch
+                    problem, followed, start, correction, least_gain=gain, watch=seen
                 )
                 return problem.recalculate(variables), converged
 
-        uncorrected = np.zeros(len(problem.samples.xyz_mm))
-        last = after.last if after else improved(problem.start, uncorrected, ROUGH_GAIN)[0]
-        last, converged = improved(last.variables, last.correction_gy_per_mu, LEAST_GAIN)
+        def refined(aim: Priorities, last: Recalculation) -> tuple[Recalculation, bool]:
+            return improved(aim, last.variables, last.correction_gy_per_mu, LEAST_GAIN)
+
+        # Cold starts all pass through the balanced plan, so that near priorities give near plans.
+        first = Priorities() if self._is_cold else priorities
+        if first not in self._first_plans:
+            uncorrected = np.zeros(len(problem.samples.xyz_mm))
+            rough, _ = improved(first, problem.start, uncorrected, ROUGH_GAIN)
+            self._first_plans[first] = refined(first, rough)
+        last, converged = self._first_plans[first]
+        if not priorities.is_like(first):
+            last, converged = refined(priorities, last)
         value = objective(last.at_samples_gy)[0] + problem.motion_cost(last.variables)
 
         roles = self.anatomy.roles
@@ -118,7 +134,6 @@ class Optimiser:
             history=history,
             converged=converged,
             dvhs={role: compute_dvh(each, dose) for role, each in roles.items()},
-            last=last,
         )
 
     def _plan(self, beams: tuple[Beam, ...]) -> Plan:
@@ -142,16 +157,3 @@ class Optimiser:
 def _with_mu(beam: Beam, factor: float) -> Beam:
     (delivery,) = beam.deliveries
     return replace(beam, deliveries=(replace(delivery, mu=round(factor * (beam.mu or 0), 3)),))
-
-
-def pareto_objectives_pct(dvhs: dict[Role, Dvh], prescription_gy: float) -> dict[str, float]:
-    """The three that the priorities trade: the PTV's D2 - D98, and each organ's D25."""
-
-    def at(role: Role, volume_pct: float) -> float:
-        return 100 * (dvhs[role].dose_to_pct(volume_pct) or 0.0) / prescription_gy
-
-    return {
-        "ptv": at("ptv", 2) - at("ptv", 98),
-        "bladder": at("bladder", 25),
-        "rectum": at("rectum", 25),
-    }

@@ -18,7 +18,7 @@ from rtqa.planning.objective import Objective
 from rtqa.planning.samples import Samples
 
 _SCALE_WEIGHT = 1000.0  # enough that the cost of MU cannot shrink the whole plan
-_MU_COST, _USUAL_MU_PER_GY = 6.0, 300.0  # MU bring leakage, and a plan that is hard to deliver
+_MU_COST, _USUAL_MU_PER_GY = 10.0, 300.0  # MU bring leakage, and a plan that is hard to deliver
 _SEGMENTS_AT_ONCE = 90  # fixed, so that a plan does not depend on the number of cores
 
 
@@ -82,6 +82,9 @@ class Problem:
             total += share * cost + per_mu2 * float(mu @ mu)
             gradients.append([share * by_leaves, share * by_mu + 2 * per_mu2 * mu])
         return total, gradients
+
+    def value(self, variables: Floats, objective: Objective, correction: Floats) -> float:
+        return objective(self.estimate_gy(variables, correction))[0] + self.motion_cost(variables)
 
     def evaluate(
         self, variables: Floats, objective: Objective, correction: Floats

@@ -1,13 +1,14 @@
 """What a plan should achieve, and with which arcs. Doses are in percent of the prescription."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields
 from typing import Literal
 
 from rtqa.errors import InputError
+from rtqa.options import named_numbers
 
 Role = Literal["ptv", "bladder", "rectum", "femur_l", "femur_r", "near", "far"]
+TRADED: tuple[Role, ...] = ("ptv", "bladder", "rectum")
 MOST_UNEQUAL = 1000
 
 
@@ -29,30 +30,14 @@ class Priorities:
     @classmethod
     def parse(cls, text: str) -> "Priorities":
         """Read `ptv=1,bladder=2,rectum=0.5`. One left out is 1."""
-        given = named_values(text, [field.name for field in fields(cls)])
-        try:
-            return cls(**{name: float(value) for name, value in given.items()})
-        except ValueError as error:
-            if isinstance(error, InputError):
-                raise
-            raise InputError(f"'{text}': write priorities as ptv=1,bladder=2,rectum=0.5.") from None
+        return cls(**named_numbers(text, [field.name for field in fields(cls)]))
+
+    def is_like(self, other: "Priorities") -> bool:
+        return all(math.isclose(self.share(f.name), other.share(f.name)) for f in fields(self))
 
     def share(self, name: str) -> float:
         """1 for each when they are equal."""
         return 3 * getattr(self, name) / sum(astuple(self))
-
-
-def named_values(text: str, names: Sequence[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for each in filter(str.strip, text.split(",")):
-        name, _, value = (part.strip() for part in each.partition("="))
-        if name.lower() not in names or not value or name.lower() in found:
-            raise InputError(
-                f"'{each.strip()}': write name=value with commas between, and a point in decimals, "
-                f"naming each of {', '.join(names)} at most once."
-            )
-        found[name.lower()] = value
-    return found
 
 
 # Bladder and rectum each against the PTV. The balanced set is first.
@@ -90,11 +75,15 @@ class Protocol:
     terms: tuple[Term, ...]
 
     def __post_init__(self) -> None:
-        if not (1 <= self.fractions <= 60 and 1 <= self.prescription_gy / self.fractions <= 25):
-            raise InputError(
-                f"{self.prescription_gy:g} Gy in {self.fractions} fractions cannot be planned. "
-                "Give the whole course in Gy: 1 to 60 fractions of 1 to 25 Gy."
-            )
+        require_course(self.prescription_gy, self.fractions)
+
+
+def require_course(dose_gy: float, fractions: int) -> None:
+    if not (1 <= fractions <= 60 and 1 <= dose_gy / fractions <= 25):
+        raise InputError(
+            f"{dose_gy:g} Gy in {fractions} fractions cannot be planned. "
+            "Give the whole course in Gy: 1 to 60 fractions of 1 to 25 Gy."
+        )
 
 
 _PROSTATE = (

@@ -17,13 +17,13 @@ from rtqa.planning.protocols import Role
 NEAR_MM = 20.0
 _PAST_THE_PTV_MM = 15.0  # along the patient: further on, no open beam arrives
 _COUNTS: dict[Role, int] = {
-    "ptv": 4000,
-    "bladder": 1200,
-    "rectum": 1200,
+    "ptv": 6000,
+    "bladder": 1800,
+    "rectum": 2400,
     "femur_l": 300,
     "femur_r": 300,
     "near": 2500,
-    "far": 2500,
+    "far": 2000,
 }
 # Multiples of these fill a cube more evenly than random points do, and line up with no leaf.
 _STRIDES = 1.2207440846057596 ** -np.arange(1.0, 4.0)

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
+from rtqa.analysis.objectives import pareto_objectives_pct
 from rtqa.cli import app
 from rtqa.dicom.cases import read_case
 from rtqa.dose.calculation import CaseParts, calculate
@@ -17,9 +18,9 @@ from rtqa.planning import cohort, optimiser
 from rtqa.planning.anatomy import Anatomy, assign_roles
 from rtqa.planning.motion import MOST_LEAF_MM_PER_DEG
 from rtqa.planning.objective import Objective
-from rtqa.planning.optimiser import Optimiser, pareto_objectives_pct
+from rtqa.planning.optimiser import Optimiser
 from rtqa.planning.pelvis import synthetic_pelvis
-from rtqa.planning.protocols import PRIORITY_SETS, PROTOCOLS, Priorities
+from rtqa.planning.protocols import PRIORITY_SETS, PROTOCOLS, TRADED, Priorities
 
 ONE_ARC = replace(PROTOCOLS["prostate-60"], control_points=90)
 
@@ -42,8 +43,17 @@ def balanced(planner):
     return planner.optimise(Priorities())
 
 
-def test_gradient_is_the_objectives_slope(planner, balanced):
-    problem, last = planner.problem, balanced.last
+@pytest.fixture
+def last(planner, balanced):
+    return planner._first_plans[Priorities()][0]
+
+
+def traded_pct(result):
+    return pareto_objectives_pct(result.dvhs, {"ptv": 60}, TRADED)
+
+
+def test_gradient_is_the_objectives_slope(planner, last):
+    problem = planner.problem
     objective = Objective(ONE_ARC, Priorities(1, 3, 0.5), problem.samples)
 
     def evaluate(variables):
@@ -59,15 +69,14 @@ def test_gradient_is_the_objectives_slope(planner, balanced):
         assert slope == pytest.approx(gradient @ step, rel=0.02)
 
 
-def test_estimate_alone_is_near_the_engine(planner, balanced):
-    last = balanced.last
+def test_estimate_alone_is_near_the_engine(planner, last):
     estimate_gy = planner.problem.estimate_gy(last.variables, 0 * last.correction_gy_per_mu)
     assert np.std(estimate_gy - last.at_samples_gy) < 0.02 * 3
 
 
 def test_balanced_plan_is_clinical_and_deliverable(balanced):
     assert balanced.dvhs["ptv"].dose_to_pct(95) == pytest.approx(60, rel=0.001)
-    assert pareto_objectives_pct(balanced.dvhs, 60)["ptv"] < 10
+    assert traded_pct(balanced)["ptv"] < 10
     assert max(balanced.dvhs[side].dose_to_cc(0.01) for side in ("femur_l", "femur_r")) < 0.65 * 60
     assert balanced.converged
     assert balanced.objective == balanced.history[-1][1] < balanced.history[0][1] / 3
@@ -78,10 +87,11 @@ def test_balanced_plan_is_clinical_and_deliverable(balanced):
 
 
 def test_priority_on_the_rectum_spares_it_at_the_ptvs_cost(planner, balanced):
-    spared = planner.optimise(Priorities(rectum=20), after=balanced)
-    before, after = (pareto_objectives_pct(each.dvhs, 60) for each in (balanced, spared))
+    spared = planner.optimise(Priorities(rectum=20))
+    before, after = traded_pct(balanced), traded_pct(spared)
     assert after["rectum"] < before["rectum"] - 2
     assert after["ptv"] > before["ptv"]
+    assert planner.optimise(Priorities(2, 2, 2)).objective == balanced.objective
 
 
 def test_command_goes_on_from_a_plan_and_writes_one_that_recalculates(tmp_path, balanced):
@@ -134,6 +144,13 @@ def test_only_the_ratios_of_priorities_count():
     assert PRIORITY_SETS[0] == Priorities()
 
 
+def test_patients_with_few_plans_share_out_all_the_priorities():
+    assert cohort.sets_of(5, 25) == list(PRIORITY_SETS)
+    few = [cohort.sets_of(seed, 4) for seed in range(8)]
+    assert {each[0] for each in few} == {Priorities()}
+    assert {priorities for each in few for priorities in each} == set(PRIORITY_SETS)
+
+
 def test_prescription_in_cgy_is_refused():
     with pytest.raises(InputError, match="whole course in Gy"):
         replace(ONE_ARC, prescription_gy=6000)
@@ -141,8 +158,7 @@ def test_prescription_in_cgy_is_refused():
 
 def test_cohort_is_resumable_and_keeps_to_one_recipe(tmp_path):
     def make(seeds, plans=1):
-        sets = PRIORITY_SETS[:plans]
-        return list(cohort.make_cohort(tmp_path, seeds, sets, ONE_ARC, demo_model(), workers=1))
+        return list(cohort.make_cohort(tmp_path, seeds, plans, ONE_ARC, demo_model(), workers=1))
 
     assert make([]) == []
     cohort.patient_path(tmp_path, 0).write_bytes(b"done before")
