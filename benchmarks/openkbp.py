@@ -25,8 +25,10 @@ from rtqa.dicom.cases import read_case
 from rtqa.dicom.doses import read_dose
 from rtqa.dicom.writing import Patient, to_bytes, write_ct, write_structure_set
 from rtqa.errors import InputError
+from rtqa.networks.dose.export import write_predicted_dose
+from rtqa.networks.dose.inputs import Choices, PatientParts
 from rtqa.networks.dose.model import DoseModel, Predictor
-from rtqa.networks.dose.prediction import predict_case
+from rtqa.networks.dose.prediction import CasePredictor
 from rtqa.networks.dose.scores import Errors, accuracy_row, errors_of, scores
 from rtqa.networks.weights import choose_device
 
@@ -59,8 +61,9 @@ def from_dicom(file: OpenKbpFile, model: DoseModel) -> NDArray[np.float32]:
     with TemporaryDirectory() as folder:
         write_case(file, Path(folder))
         case = read_case(folder)
-    predicted = predict_case(case, model, chosen={}, prescriptions_gy={}, beyond_range=True)
-    written = read_dose(predicted.to_dataset(case.patient)).volume
+    predictor = CasePredictor(model, PatientParts.of(case), Choices(beyond_range=True))
+    dataset = write_predicted_dose(case.patient, predictor.plan().dose, predictor.basis, {})
+    written = read_dose(dataset).volume
     return np.nan_to_num(written.resampled(file.grid).values_zyx)
 
 

@@ -12,11 +12,12 @@ from django.template.loader import render_to_string
 
 from apps.accounts.models import User
 from apps.audit.services import record
-from apps.common.downloads import csv_bytes, download
+from apps.common.downloads import download
 from apps.common.files import read_stored, store_once
 from apps.reports import svg
 from apps.reports.models import Report
 from rtqa.errors import InputError
+from rtqa.spreadsheets import csv_bytes
 
 # In a process of its own, so that the site neither keeps its memory nor waits for its CPU.
 WEASYPRINT = [sys.executable, "-P", "-m", "weasyprint", "--encoding=utf-8"]

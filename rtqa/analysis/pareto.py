@@ -1,10 +1,13 @@
-"""How far apart two Pareto surfaces are, by the four measures of Jensen et al. (2021).
+"""Pareto surfaces, and how far apart two are by the four measures of Jensen et al. (2021).
 
-A surface is one row of objectives for each plan. Rows of the two surfaces match by priorities.
+A surface is one row of objectives for each plan. Rows of two surfaces match by priorities.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, combinations_with_replacement
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +18,55 @@ from rtqa.errors import InputError
 
 _SAMPLES_ALONG_EDGE = 12
 _FLAT = 1e-9
+ROUNDING = 0.005  # of a priority's logarithm, so that 0.111 passes for a ninth
+TIE_PCT = 0.05  # of the prescription; a smaller difference between objectives is none
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ParetoSurface:
+    """One patient's plans. Lower objectives are better."""
+
+    priorities: Sequence[Mapping[str, float]]
+    objectives_pct: Sequence[Mapping[str, float]]
+
+    @cached_property
+    def facets(self) -> NDArray[np.intp]:
+        return facets_of(self._rows(self.priorities))
+
+    @cached_property
+    def dominated_by(self) -> list[int | None]:
+        """For each plan, the one that gains most on it while no worse in any objective."""
+        rows = self._rows(self.objectives_pct)
+        gains = rows[:, None] - rows
+        better = (gains >= 0).all(axis=2) & (gains > TIE_PCT).any(axis=2)
+        best = np.where(better, gains.sum(axis=2), 0).argmax(axis=1).tolist()
+        return [other if any(some) else None for other, some in zip(best, better, strict=True)]
+
+    @property
+    def notes(self) -> list[str]:
+        count = sum(each is not None for each in self.dominated_by)
+        sentence = (
+            f"Dominated plans: {count} of {len(self.priorities)}. Another plan is no worse in any "
+            "objective and better in one. Either there is no trade-off there, or it is smaller "
+            "than the model's error."
+        )
+        return [sentence] if count else []
+
+    def weights(self, priorities: Mapping[str, float]) -> Floats:
+        return interpolation_weights(self._rows(self.priorities), self._rows([priorities])[0])
+
+    def to_json(self) -> dict[str, Any]:
+        plans = zip(self.priorities, self.objectives_pct, self.dominated_by, strict=True)
+        return {
+            "plans": [
+                {"priorities": dict(wishes), "objectives": dict(found), "dominated_by": other}
+                for wishes, found, other in plans
+            ],
+            "facets": self.facets.tolist(),
+        }
+
+    def _rows(self, plans: Sequence[Mapping[str, float]]) -> Floats:
+        return np.array([[plan[name] for name in self.priorities[0]] for plan in plans], float)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +102,7 @@ def facets_of(priorities: ArrayLike) -> NDArray[np.intp]:
 
     Facets are triangles for three priorities, and lines if only one ratio varies.
     """
-    weights = np.asarray(priorities, float)
-    if weights.ndim != 2 or not weights.size or not (np.isfinite(weights) & (weights > 0)).all():
-        raise InputError("Each plan needs its priorities, all above zero.")
-    ratios = np.log(weights) - np.log(weights).mean(axis=1, keepdims=True)
+    ratios = _log_ratios(priorities)
     left, sizes, _ = np.linalg.svd(ratios - ratios.mean(axis=0), full_matrices=False)
     places = (left * sizes)[:, sizes > 1e-6]
     if places.shape[1] == 0:
@@ -64,6 +113,32 @@ def facets_of(priorities: ArrayLike) -> NDArray[np.intp]:
     facets = Delaunay(places).simplices
     areas = _areas(places[facets])
     return facets[areas > 1e-6 * areas.max()].astype(np.intp)
+
+
+def interpolation_weights(anchors: ArrayLike, priorities: ArrayLike) -> Floats:
+    """Each anchor plan's share in a blend with these priorities. None is negative; they add to 1.
+
+    They are barycentric in the logarithms of the ratios, on the facet that holds the priorities.
+    """
+    places, (wanted,) = _log_ratios(anchors), _log_ratios([np.asarray(priorities)])
+    facets = facets_of(anchors)
+    corners = places[facets]
+    shares = (wanted - corners[:, :1]) @ np.linalg.pinv(corners[:, 1:] - corners[:, :1], 1e-9)
+    shares = np.concatenate([1 - shares.sum(axis=2, keepdims=True), shares], axis=2).clip(0)
+    shares /= shares.sum(axis=2, keepdims=True)
+    missed = np.linalg.norm((shares @ corners)[:, 0] - wanted, axis=1)
+    if missed.min() > 2 * ROUNDING:
+        raise InputError("These priorities do not lie between those of the predicted plans.")
+    weights, nearest = np.zeros(len(places)), missed.argmin()
+    weights[facets[nearest]] = shares[nearest, 0]
+    return weights
+
+
+def _log_ratios(priorities: ArrayLike) -> Floats:
+    weights = np.asarray(priorities, float)
+    if weights.ndim != 2 or not weights.size or not (np.isfinite(weights) & (weights > 0)).all():
+        raise InputError("Each plan needs its priorities, all above zero.")
+    return np.log(weights) - np.log(weights).mean(axis=1, keepdims=True)
 
 
 def _mean_distance(start: Floats, end: Floats) -> float:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rtqa.cli.loose_files import read_json
-from rtqa.cli.output import AsJson, print_json, print_table, tell
+from rtqa.cli.output import AsJson, print_json, print_table, tell, writing_to
 from rtqa.cli.scans import (
     Cavity,
     Files,
@@ -93,10 +93,8 @@ def commission(
     result = commissioning.commission(
         found.scans, energy=beam, measurements=measurements, machine=machine, tolerances=limits
     )
-    try:
+    with writing_to(out):
         to_folder(result.model, result).save(out)
-    except OSError as error:
-        raise InputError(f"{out} could not be written: {error.strerror}.") from error
     if as_json:
         record, others = commissioning.commissioning_record(result), unused(found)
         others["left_out"] += record["left_out"]

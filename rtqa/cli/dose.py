@@ -1,7 +1,6 @@
 """`rtqa dose`, and the options of every command that calculates one."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -9,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from rtqa.cli.cases import CasePath, Linking, LinkingFrames, WhichPlan
-from rtqa.cli.output import AsJson, print_json, print_table, tell, writing_to
+from rtqa.cli.output import AsJson, print_json, print_table, require_writable, tell, writing_to
 from rtqa.errors import InputError
+from rtqa.options import numbers_by_name
 
 if TYPE_CHECKING:
     from rtqa.dicom.cases import LoadedCase
@@ -84,24 +84,18 @@ def load_settings(
     return Settings(
         calibration=calibration,
         water=water,
-        densities=_densities(densities or ()),
+        densities=numbers_by_name(densities or ()),
         outer_contour=outer_contour,
         dose_to=DoseTo(dose_to),
         device=device,
     )
 
 
-def require_writable(out: Path) -> None:
-    """Before the work, and never over anything but an earlier result."""
+def require_own_dose(out: Path) -> None:
     from rtqa.dicom.files import read_file
     from rtqa.dose.calculation import is_own_dose
 
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"{out} cannot be written. Name a file in a folder that exists.")
-    with suppress(InputError):
-        if not (out.is_file() and out.stat().st_size) or is_own_dose(read_file(out)):
-            return
-    raise InputError(f"{out} is a file that this command did not write. Give a new name.")
+    require_writable(out, lambda: is_own_dose(read_file(out)))
 
 
 def write_result(out: Path, case: "LoadedCase", result: "PlanDose") -> None:
@@ -138,7 +132,7 @@ def dose(
     from rtqa.dose.calculation import CaseParts, calculate
 
     started = perf_counter()
-    require_writable(out)
+    require_own_dose(out)
     settings = load_settings(
         water=water,
         ct_calibration=ct_calibration,
@@ -181,18 +175,3 @@ def _print(result: "PlanDose") -> None:
             for beam in result.beams
         ),
     )
-
-
-def _densities(given: Sequence[str]) -> dict[str, float]:
-    densities: dict[str, float] = {}
-    for each in given:
-        name, _, value = (part.strip() for part in each.rpartition("="))
-        try:
-            density = float(value.replace(",", "."))
-        except ValueError:
-            name = ""
-        if not name:
-            raise InputError(f"--density {each}: write it as NAME=VALUE, such as Bolus=1.03.")
-        if densities.setdefault(name, density) != density:
-            raise InputError(f"--density gives {name} two values. Give one.")
-    return densities

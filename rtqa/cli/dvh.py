@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rtqa.cli.loose_files import other_frame, other_patient, structure_named
-from rtqa.cli.output import AsJson, print_json, print_table, tell
+from rtqa.cli.output import AsJson, print_json, print_table, tell, writing_to
 from rtqa.errors import InputError
+from rtqa.options import named_values
 
 if TYPE_CHECKING:
     from rtqa.analysis.protocols import Protocol
@@ -182,16 +183,10 @@ def confirmed_roles(
     protocol: "Protocol", solids: Sequence["Structure"], given: Sequence[str]
 ) -> tuple[dict[str, "Structure"], list[str]]:
     """Roles that were given or are a structure's very name, and advice on the rest."""
-    from rtqa.analysis.roles import alias_key, match_roles
+    from rtqa.analysis.roles import match_roles
 
-    roles = {alias_key(role): role for role in protocol.roles}
-    chosen = {}
-    for pair in (pair for text in given for pair in text.split(",")):
-        role, _, name = pair.partition("=")
-        if alias_key(role) not in roles:
-            known = ", ".join(protocol.roles)
-            raise InputError(f"--structures takes ROLE=NAME, with a role from: {known}.")
-        chosen[roles[alias_key(role)]] = structure_named(name, solids)
+    named = named_values(",".join(given), list(protocol.roles), "ROLE=NAME")
+    chosen = {role: structure_named(name, solids) for role, name in named.items()}
     others = [each for each in solids if each not in chosen.values()]
     rest = [role for role in protocol.roles if role not in chosen]
     advice = []
@@ -205,11 +200,8 @@ def confirmed_roles(
 
 
 def _write_new(path: Path, content: bytes) -> None:
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-    except OSError as error:
-        raise InputError(f"{path} was not written ({error.strerror}). Choose another.") from error
+    with writing_to(path), path.open("xb") as file:
+        file.write(content)
 
 
 def _print(result: dict[str, Any]) -> None:

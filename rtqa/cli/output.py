@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Annotated, Any
@@ -36,6 +36,16 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def tell(sentences: Iterable[str]) -> None:
     for sentence in sentences:
         print(_printable(sentence), file=sys.stderr)
+
+
+def require_writable(out: Path, is_own: Callable[[], bool]) -> None:
+    """Before the work, and never over anything but an earlier result, which `is_own` knows."""
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"{out} cannot be written. Name a file in a folder that exists.")
+    with suppress(InputError, OSError):
+        if not (out.is_file() and out.stat().st_size) or is_own():
+            return
+    raise InputError(f"{out} is a file that this command did not write. Give a new name.")
 
 
 @contextmanager

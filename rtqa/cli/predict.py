@@ -1,21 +1,26 @@
 """`rtqa predict`: what a trained network expects of a patient's plan."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rtqa.cli.cases import CasePath, Linking, LinkingFrames, WhichPlan
+from rtqa.cli import predicting
+from rtqa.cli.cases import CasePath, Linking, LinkingFrames, OneFraction, WhichPlan
 from rtqa.cli.dose import OuterContour, WhichDevice
-from rtqa.cli.loose_files import structure_named
-from rtqa.cli.output import AsJson, print_json, print_table, tell
+from rtqa.cli.output import AsJson, print_json, print_table, require_writable, tell, writing_to
 from rtqa.errors import InputError
+
+if TYPE_CHECKING:
+    from rtqa.analysis.objectives import DvhPoints
+    from rtqa.dicom.cases import LoadedCase
+    from rtqa.networks.dose.prediction import CasePredictor
+    from rtqa.networks.dose.review import PlanReview
 
 app = typer.Typer(help="Predict from a patient's anatomy.", no_args_is_help=True)
 
+_PRIORITIES = "As ptv=1,bladder=1,rectum=3. One left out is 1."
 _FIGURES = {
     "prescription_gy": "Prescribed (Gy)",
     "volume_cc": "Volume (cm³)",
@@ -23,102 +28,206 @@ _FIGURES = {
     "d95_gy": "D95% (Gy)",
     "d1_gy": "D1% (Gy)",
 }
+_REVIEWED = {
+    "planned_gy": "Planned (Gy)",
+    "predicted_gy": "Predicted (Gy)",
+    "limit_gy": "Limit (Gy)",
+}
 
 
 @app.command()
 def dose(
     case: CasePath,
     out: Annotated[Path, typer.Option(metavar="DOSE", help="The RT Dose to write.")],
-    model_folder: Annotated[
+    priorities: Annotated[str, typer.Option(help=_PRIORITIES)] = "",
+    goals_file: Annotated[
         Path | None,
-        typer.Option("--model", metavar="FOLDER", help="Otherwise the head-and-neck starter."),
+        typer.Option("--goals", metavar="FILE", help="Dose-volume goals to write: .csv, or text."),
     ] = None,
-    structures: Annotated[str, typer.Option(help="As ptv70=NAME,parotid_l=NAME,ptv63=none.")] = "",
-    prescription_gy: Annotated[
-        str, typer.Option(help="As ptv70=70,ptv56=56, or one number for the model's first target.")
-    ] = "",
+    model_folder: predicting.WhichModel = None,
+    structures: predicting.Structures = "",
+    prescription_gy: predicting.PrescriptionGy = "",
+    fractions: predicting.Fractions = None,
+    beam_models: predicting.BeamModels = None,
     outer_contour: OuterContour = "",
-    beyond_range: Annotated[
-        bool,
-        typer.Option("--beyond-range", help="Predict though the model has seen nothing alike."),
-    ] = False,
+    beyond_range: predicting.BeyondRange = False,
+    real_patient: predicting.RealPatient = False,
+    device: WhichDevice = "auto",
+    plan: WhichPlan = None,
+    link: Linking = False,
+    link_frames: LinkingFrames = False,
+    one_fraction: OneFraction = False,
+    as_json: AsJson = False,
+) -> None:
+    """Predict a plan's dose, and compare the case's own with it."""
+    from rtqa.analysis.dvh_records import dvh_record
+    from rtqa.analysis.objectives import dvh_points_gy
+    from rtqa.dicom.cases import read_case
+    from rtqa.dicom.files import read_file
+    from rtqa.dicom.writing import to_bytes
+    from rtqa.networks.dose import prediction  # noqa: F401 (loaded before the clock starts)
+    from rtqa.networks.dose.export import is_predicted_dose, write_predicted_dose
+    from rtqa.networks.dose.goals import is_goals_file, planning_goals
+
+    started = perf_counter()
+    require_writable(out, lambda: is_predicted_dose(read_file(out)))
+    if goals_file:
+        if goals_file.resolve() == out.resolve():
+            raise InputError("--goals and --out name the same file. Give two.")
+        require_writable(goals_file, lambda: is_goals_file(goals_file))
+    loaded = read_case(
+        case, plan=plan, link=link, link_frames=link_frames, holds_one_fraction=one_fraction
+    )
+    predictor = predicting.prepare(
+        loaded,
+        model_folder=model_folder,
+        structures=structures,
+        prescription_gy=prescription_gy,
+        fractions=fractions,
+        beam_models=beam_models,
+        outer_contour=outer_contour,
+        beyond_range=beyond_range,
+        real_patient=real_patient,
+        device=device,
+    )
+    basis, record = predictor.basis, predicting.basis_record(predictor, beam_models)
+    found = predictor.plan(predicting.parse_priorities(priorities, predictor.scope))
+    points = dvh_points_gy(found.dvhs, basis.prescriptions_gy)
+    goals = planning_goals(points, basis, predictor.scope.dvh_errors, found.priorities)
+    review = _review(loaded, predictor, points, record["notes"])
+    dataset = write_predicted_dose(loaded.patient, found.dose, basis, found.priorities)
+    with writing_to(out):
+        out.write_bytes(to_bytes(dataset))
+    if goals_file:
+        as_csv = goals_file.suffix.lower() == ".csv"
+        with writing_to(goals_file):
+            goals_file.write_bytes(goals.to_csv() if as_csv else goals.to_text().encode())
+    record = {
+        "structures": [
+            {"role": role, "prescription_gy": basis.prescriptions_gy.get(role), **dvh_record(dvh)}
+            for role, dvh in found.dvhs.items()
+        ],
+        "priorities": found.priorities,
+        "objectives": found.objectives_pct,
+        "normalised_by": found.normalised_by,
+        "goals": goals.to_json(),
+        "comparison": review and review.to_json(),
+        **record,
+    }
+    if as_json:
+        print_json(record | {"out": str(out)}, started=started)
+        return
+    _print_dose(record)
+    tell([*basis.provenance(found.priorities), *record["notes"]])
+
+
+@app.command()
+def pareto(
+    case: CasePath,
+    plans: Annotated[
+        int | None, typer.Option(help="How many, spread over the model's range. Usually 25.")
+    ] = None,
+    priorities: Annotated[
+        list[str] | None, typer.Option(help=f"{_PRIORITIES} Repeat it for each plan.")
+    ] = None,
+    model_folder: predicting.WhichModel = None,
+    structures: predicting.Structures = "",
+    prescription_gy: predicting.PrescriptionGy = "",
+    fractions: predicting.Fractions = None,
+    beam_models: predicting.BeamModels = None,
+    outer_contour: OuterContour = "",
+    beyond_range: predicting.BeyondRange = False,
+    real_patient: predicting.RealPatient = False,
     device: WhichDevice = "auto",
     plan: WhichPlan = None,
     link: Linking = False,
     link_frames: LinkingFrames = False,
     as_json: AsJson = False,
 ) -> None:
-    """Predict the dose of a plan like those the model learnt from."""
+    """Predict the trade-offs between plans of different priorities."""
+    from rtqa.analysis.objectives import objective_label
     from rtqa.dicom.cases import read_case
-    from rtqa.dicom.writing import to_bytes
-    from rtqa.networks.dose.model import DoseModel
-    from rtqa.networks.dose.prediction import BeyondRange, predict_case
-    from rtqa.networks.weights import choose_device
-    from rtqa.planning.protocols import named_values
+    from rtqa.networks.dose import prediction  # noqa: F401 (loaded before the clock starts)
+    from rtqa.networks.dose.export import priorities_text
 
     started = perf_counter()
-    _require_free(out)
-    model = DoseModel.load(model_folder, choose_device(device))
-    named = named_values(structures, model.treatment.roles)
-    doses_gy = _prescriptions_gy(prescription_gy, model.treatment.targets)
-    loaded = read_case(case, plan=plan, link=link, link_frames=link_frames)
-    solids = [each for each in loaded.structure_set.structures if each.planes]
-    chosen = {
-        role: None if name.lower() == "none" else structure_named(name, solids)
-        for role, name in named.items()
-    }
-    try:
-        predicted = predict_case(
-            loaded,
-            model,
-            chosen=chosen,
-            prescriptions_gy=doses_gy,
-            outer_contour_name=outer_contour,
-            beyond_range=beyond_range,
-        )
-    except BeyondRange as error:
-        raise InputError(
-            f"{error} Check the structures, or use another model. --beyond-range predicts anyway, "
-            f"with unknown accuracy. The model was trained on: {model.card.trained_on}"
-        ) from None
-    record = predicted.to_json()
-    try:
-        out.write_bytes(to_bytes(predicted.to_dataset(loaded.patient)))
-    except OSError as error:
-        raise InputError(f"{out} was not written ({error.strerror}). Choose another.") from None
+    if priorities and plans is not None:
+        raise InputError("Give --plans or --priorities, not both.")
+    predictor = predicting.prepare(
+        read_case(case, plan=plan, link=link, link_frames=link_frames),
+        model_folder=model_folder,
+        structures=structures,
+        prescription_gy=prescription_gy,
+        fractions=fractions,
+        beam_models=beam_models,
+        outer_contour=outer_contour,
+        beyond_range=beyond_range,
+        real_patient=real_patient,
+        device=device,
+    )
+    basis, scope = predictor.basis, predictor.scope
+    given = [predicting.parse_priorities(each, scope) for each in priorities or ()]
+    surface = predictor.surface(given or scope.priority_sets(plans))
+    record = surface.to_json() | predicting.basis_record(predictor, beam_models)
+    record["notes"] += surface.notes
     if as_json:
-        print_json(record | {"out": str(out)}, started=started)
-    else:
-        _print(record)
+        print_json(record, started=started)
+        return
+    headings = (
+        f"{basis.structures[role]} {objective_label(role, basis.prescriptions_gy)} (%)"
+        for role in scope.treatment.priorities
+    )
+    rows = (
+        [
+            str(number),
+            priorities_text(each["priorities"]),
+            *(f"{value:.1f}" for value in each["objectives"].values()),
+            "" if each["dominated_by"] is None else str(each["dominated_by"] + 1),
+        ]
+        for number, each in enumerate(record["plans"], 1)
+    )
+    print_table(("Plan", "Priorities", *headings, "Dominated by"), rows)
+    tell([*basis.provenance(), *record["notes"]])
 
 
-def _require_free(out: Path) -> None:
-    """Only an earlier prediction may be replaced."""
-    from rtqa.dicom.files import read_file
-    from rtqa.networks.dose.prediction import is_predicted_dose
+def _review(
+    case: "LoadedCase", predictor: "CasePredictor", predicted: "DvhPoints", notes: list[str]
+) -> "PlanReview | None":
+    from rtqa.analysis.dvh import compute_dvhs
+    from rtqa.analysis.objectives import dvh_points_gy
+    from rtqa.networks.dose.review import review_plan
+    from rtqa.verification.reference import Reference
 
-    with suppress(InputError):
-        if not out.exists() or (out.is_file() and is_predicted_dose(read_file(out))):
-            return
-    raise InputError(f"{out} exists, and is not a predicted dose. Give a new name.")
-
-
-def _prescriptions_gy(given: str, targets: Sequence[str]) -> dict[str, float]:
-    from rtqa.planning.protocols import named_values
-
-    named = named_values(given, targets) if "=" in given or not given else {targets[0]: given}
+    if not case.case.doses:
+        return None
     try:
-        return {role: float(value) for role, value in named.items()}
-    except ValueError:
-        raise InputError(f"--prescription-gy {given}: write it as {targets[0]}=70.0.") from None
+        if (own := Reference.of(case)).origin == "prediction":
+            raise InputError("It is a prediction too.")
+        dvhs = compute_dvhs(predictor.roles.values(), own.dose.volume)
+    except InputError as error:
+        notes.append(f"The case's own dose is not compared. {error}")
+        return None
+    notes += own.dose.notes
+    basis, scope = predictor.basis, predictor.scope
+    planned = dvh_points_gy(dict(zip(predictor.roles, dvhs, strict=True)), basis.prescriptions_gy)
+    unjudged = ""
+    if scope.treatment.priorities:
+        unjudged = "The plan's own priorities are unknown, so it is not judged by this prediction."
+    elif own.dose.doubtful:
+        unjudged = "The case's dose does not fit its plan's prescription, so it is not judged."
+    return review_plan(planned, predicted, basis, scope.dvh_errors, unjudged=unjudged)
 
 
-def _print(record: dict[str, Any]) -> None:
-    def cells(each: dict[str, Any]) -> list[str]:
-        figures = ("" if each[key] is None else f"{each[key]:.1f}" for key in _FIGURES)
-        return [each["role"], each["name"], *figures]
+def _print_dose(record: dict[str, Any]) -> None:
+    def cells(row: dict[str, Any], keys: dict[str, str]) -> list[str]:
+        return ["" if row[key] is None else f"{row[key]:.1f}" for key in keys]
 
-    print_table(("Role", "Structure", *_FIGURES.values()), map(cells, record["structures"]))
-    trained_on = record["model"]["trained_on"]
-    tell([f"This is a prediction, not a plan's dose. The model was trained on: {trained_on}"])
-    tell([*record["warnings"], *record["notes"]])
+    rows = ([each["role"], each["name"], *cells(each, _FIGURES)] for each in record["structures"])
+    print_table(("Role", "Predicted for", *_FIGURES.values()), rows)
+    if review := record["comparison"]:
+        rows = (
+            [each["structure"], each["metric"], *cells(each, _REVIEWED), each["verdict"]]
+            for each in review["rows"]
+        )
+        print_table(("The case's plan", "Figure", *_REVIEWED.values(), "Verdict"), rows)
+        tell(review["notes"])

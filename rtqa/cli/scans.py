@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rtqa.cli.loose_files import read_json
-from rtqa.cli.output import AsJson, print_json, print_table, tell
+from rtqa.cli.output import AsJson, print_json, print_table, tell, writing_to
 from rtqa.errors import InputError
 
 if TYPE_CHECKING:
@@ -197,12 +197,10 @@ def predict(
         ridge=ridge.RidgeModel.from_folder(folder) if folder and is_ridge else None,
     )
     if out:
-        try:
+        with writing_to(out):
             out.write_bytes(
                 prediction.as_csv() if out.suffix.lower() == ".csv" else prediction.as_w2cad()
             )
-        except OSError as error:
-            raise InputError(f"{out} could not be written: {error.strerror}.") from error
     if as_json:
         record, others = prediction_record(prediction), unused(found)
         others["left_out"] += record["left_out"]

@@ -57,7 +57,7 @@ def verify(
 
     started = perf_counter()
     if out:
-        dose.require_writable(out)
+        dose.require_own_dose(out)
     options: dict[str, Any] = {
         "gamma_dose_pct": dose_pct,
         "gamma_distance_mm": distance_mm,

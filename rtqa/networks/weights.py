@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from rtqa.devices import device_name
 from rtqa.errors import InputError
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -15,12 +16,7 @@ Tensors = Mapping[str, Tensor]
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    """ "auto" is the GPU when there is one."""
-    if name not in ("auto", "cpu", "cuda"):
-        raise InputError("The device must be one of: auto, cpu, cuda.")
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("PyTorch finds no GPU on this computer. Choose cpu or auto.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    return torch.device(device_name(name))
 
 
 def to_tensors(arrays: Arrays, device: torch.device) -> dict[str, Tensor]:

@@ -97,7 +97,7 @@ def test_curves_are_written_once(files, tmp_path):
     run(*files(), "--csv", tmp_path / "curves.csv")
     dose_gy, volume_cc = np.loadtxt(tmp_path / "curves.csv", delimiter=",", skiprows=1).T
     assert np.interp([0, 12.1, 14], dose_gy, volume_cc) == pytest.approx([8, 4, 0], abs=0.01)
-    with pytest.raises(InputError, match="not written"):
+    with pytest.raises(InputError, match="could not be written"):
         run(*files(), "--csv", tmp_path / "curves.csv")
 
 

@@ -14,7 +14,7 @@ from rtqa.errors import InputError
 from rtqa.geometry.grid import Grid, Volume
 from rtqa.geometry.structures import ContourPlane, Structure
 from rtqa.networks.dose.anatomy import Treatment
-from rtqa.networks.dose.contours import anatomy_of, match_structures
+from rtqa.networks.dose.contours import anatomy_of
 from rtqa.networks.dose.model import DEFAULT, DoseModel
 from rtqa.networks.dose.network import DoseNetwork, Sizes
 from rtqa.networks.dose.ranges import measure, range_of
@@ -98,7 +98,11 @@ def test_a_patient_beyond_the_range_needs_the_users_word(predict):
     with pytest.raises(InputError, match=r"dose \(Gy\) is 60.*lies HFP.*--beyond-range"):
         predict("--prescription-gy", "60", position="HFP")
     record = json.loads(predict("--prescription-gy", "ptv70=60", "--beyond-range", "--json").stdout)
-    assert record["warnings"] == ["For ptv70, dose (Gy) is 60; the model has seen only 70."]
+    assert record["warnings"] == [
+        "The patient is outside the model's range, where its error is unknown.",
+        "For ptv70, dose (Gy) is 60; the model has seen only 70.",
+        "The name PTV_70 suggests 70 Gy, but the prediction is for 60.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -127,29 +131,8 @@ def test_an_organ_between_voxels_is_left_out_and_named(predict):
 
 def test_only_a_prediction_is_overwritten(predict, tmp_path):
     (tmp_path / "dose.dcm").write_text("The planning system's.")
-    with pytest.raises(InputError, match="is not a predicted dose"):
+    with pytest.raises(InputError, match="did not write"):
         predict()
-
-
-@pytest.mark.parametrize(
-    ("names", "question"),
-    [
-        (["PTV_High"], "ptv70 could be PTV_High; ptv56 could be PTV_High"),
-        (["PTV70", "PTV_54"], "ptv56 could be PTV_54"),
-        (["PTV70", "Parotid_L", "LeftParotid"], "parotid_l could be Parotid_L or LeftParotid"),
-        (["PTV70", "Parotid_L2"], "parotid_l could be Parotid_L2"),
-        (["Tumour"], "none is a target"),
-    ],
-)
-def test_a_doubtful_role_is_asked_for(names, question):
-    with pytest.raises(InputError, match=question):
-        match_structures([*map(cube, names)], TREATMENT, {}, [])
-
-
-def test_a_target_left_out_by_the_user_is_reported():
-    warnings = []
-    roles = match_structures([PTV, cube("PTV_54")], TREATMENT, {"ptv56": None}, warnings)
-    assert (roles, warnings) == ({"ptv70": PTV}, ["Not taken as targets: PTV_54."])
 
 
 def test_a_fine_ct_is_averaged_on_its_own_slices():

@@ -26,13 +26,25 @@ def compute_dvhs(
     structures: Iterable[Structure], dose: Volume, *, fineness: float = 1.0
 ) -> list[Dvh]:
     """A DVH for each structure, in order. A `fineness` of 2 halves the size of the cells."""
+    return compute_dvhs_of_many(structures, dose.grid, dose.values_zyx[None], fineness=fineness)[0]
+
+
+def compute_dvhs_of_many(
+    structures: Iterable[Structure],
+    grid: Grid,
+    doses_gy: NDArray[np.float32],
+    *,
+    fineness: float = 1.0,
+) -> list[list[Dvh]]:
+    """The DVHs of each of the doses (doses, z, y, x). A structure is cut up once for them all."""
     import numba  # here, so that reading a stored DVH does not load it
 
-    if min(dose.grid.shape_zyx) < 2:
+    if min(grid.shape_zyx) < 2:
         raise InputError("The dose is a single plane, and a DVH needs a volume. Export it in 3D.")
-    edges_gy = _bin_edges_gy(dose)
+    edges_gy = _bin_edges_gy(doses_gy)
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        return list(pool.map(lambda each: _dvh(each, dose, edges_gy, fineness), structures))
+        found = list(pool.map(lambda s: _dvhs(s, grid, doses_gy, edges_gy, fineness), structures))
+    return [[each[index] for each in found] for index in range(len(doses_gy))]
 
 
 def compute_dvh(structure: Structure, dose: Volume, *, fineness: float = 1.0) -> Dvh:
@@ -54,10 +66,10 @@ def warm() -> None:
     section(structure, "coronal", 0.5)
 
 
-def _bin_edges_gy(dose: Volume) -> Floats:
+def _bin_edges_gy(doses_gy: NDArray[np.float32]) -> Floats:
     """Edges at round doses, so that a goal's dose usually falls on one."""
-    least = float(np.fmin.reduce(dose.values_zyx, axis=None, initial=0))
-    most = float(np.fmax.reduce(dose.values_zyx, axis=None, initial=0))
+    least = float(np.fmin.reduce(doses_gy, axis=None, initial=0))
+    most = float(np.fmax.reduce(doses_gy, axis=None, initial=0))
     if not np.isfinite(most - least):
         raise InputError("The dose holds infinite values. Export it again.")
     widest = ((most - least) or 1) / LEAST_BINS
@@ -66,7 +78,13 @@ def _bin_edges_gy(dose: Volume) -> Floats:
     return width * np.arange(np.floor(least / width) - 1, np.ceil(most / width) + 4)
 
 
-def _dvh(structure: Structure, dose: Volume, edges_gy: Floats, fineness: float) -> Dvh:
+def _dvhs(
+    structure: Structure,
+    grid: Grid,
+    doses_gy: NDArray[np.float32],
+    edges_gy: Floats,
+    fineness: float,
+) -> list[Dvh]:
     from rtqa.analysis.dvh import kernels
 
     slabs = structure.slabs
@@ -75,21 +93,28 @@ def _dvh(structure: Structure, dose: Volume, edges_gy: Floats, fineness: float) 
             f"{structure.name} has points over {WIDEST_MM / 1000:g} m from the origin. "
             "Correct or remove it, and export the structures again."
         )
-    volume_cc = slabs.volume_cc
-    bins, totals = np.zeros((edges_gy.size, 2)), np.array([0, 0, np.inf, -np.inf])
-    if volume_cc:
+    bins = np.zeros((len(doses_gy), edges_gy.size, 2))
+    totals = np.tile([0, 0, np.inf, -np.inf], (len(doses_gy), 1))
+    if volume_cc := slabs.volume_cc:
         pitch_mm = np.clip(10 * np.cbrt(volume_cc) / ROWS_ACROSS, *PITCH_LIMITS_MM) / fineness
-        z_mm, y_mm, x_mm = (np.array(axis, float) for axis in dose.grid.axes_zyx_mm)
+        z_mm, y_mm, x_mm = (np.array(axis, float) for axis in grid.axes_zyx_mm)
         kernels.integrate(
             slabs.edges_xyxy_mm,
             *_layers(slabs, z_mm),
-            (dose.values_zyx, z_mm, y_mm, x_mm),
+            (doses_gy, z_mm, y_mm, x_mm),
             pitch_mm,
             edges_gy[0],
             edges_gy[1] - edges_gy[0],
             bins,
             totals,
         )
+    return [_dvh(structure, grid, edges_gy, *each) for each in zip(bins, totals, strict=True)]
+
+
+def _dvh(structure: Structure, grid: Grid, edges_gy: Floats, bins: Floats, totals: Floats) -> Dvh:
+    from rtqa.analysis.dvh import kernels
+
+    volume_cc = structure.slabs.volume_cc
     covered_mm3, gy_mm3, least_gy, most_gy = (totals.round(12) + 0.0).tolist()  # no -0.0
     covered_cc = covered_mm3 / 1000
     negligible_cc = max(min(NEGLIGIBLE_CC, NEGLIGIBLE_SHARE * volume_cc), NOISE_SHARE * volume_cc)
@@ -113,7 +138,7 @@ def _dvh(structure: Structure, dose: Volume, edges_gy: Floats, fineness: float) 
         mean_gy=min(max(gy_mm3 / covered_mm3, least_gy), most_gy) if covered_cc else None,
         dose_gy=dose_gy,
         at_least_cc=np.minimum(at_least_cc, covered_cc),
-        notes=_notes(structure, covered_cc, dose.grid.z_mm),
+        notes=_notes(structure, covered_cc, grid.z_mm),
     )
 
 

@@ -1,6 +1,6 @@
 """One structure's cumulative DVH, and the figures read from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,11 @@ class Dvh:
     @property
     def max_gy(self) -> float | None:
         return float(self.dose_gy[-1]) if self.dose_gy.size else None
+
+    def scaled(self, factor: float) -> "Dvh":
+        """Of the same dose times a factor above zero."""
+        mean_gy = self.mean_gy and self.mean_gy * factor
+        return replace(self, mean_gy=mean_gy, dose_gy=self.dose_gy * factor)
 
     def dose_to_cc(self, volume_cc: float) -> float | None:
         """The least dose in the hottest `volume_cc`."""

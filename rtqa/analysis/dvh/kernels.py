@@ -25,7 +25,7 @@ def integrate(
     layers: NDArray[np.int64],
     layers_z_mm: Floats,
     layers_mm3: Floats,
-    dose: Dose,
+    doses: Dose,
     pitch_mm: float,
     first_gy: float,
     bin_gy: float,
@@ -34,9 +34,10 @@ def integrate(
 ) -> None:
     """Add each layer (the edge ranges of its lower and upper plane) to `bins` and `totals`.
 
-    A bin's volume is its first column plus the running sum of the second.
+    Those and the values of `doses` have a first axis of doses. A bin's volume is its first column
+    plus the running sum of the second.
     """
-    z_mm, y_mm = dose[1], dose[2]
+    values, z_mm, y_mm, x_mm = doses
     for n in range(len(layers)):
         z0, z1 = layers_z_mm[n, 0], layers_z_mm[n, 1]
         if z1 <= z_mm[0] or z0 >= z_mm[-1]:
@@ -47,13 +48,13 @@ def integrate(
         for b in range(len(boxes)):
             area = (boxes[b, X1] - boxes[b, X0]) * (boxes[b, Y1] - boxes[b, Y0])
             sampled_mm3 += area * (boxes[b, Z1] - boxes[b, Z0])
-        if sampled_mm3 > 0:
-            scale = layers_mm3[n] / sampled_mm3
-            _add_boxes(boxes, scale, dose, 2 * pitch_mm, first_gy, bin_gy, bins, totals)
-            _try_voxels(lower, upper, z0, z1, dose, totals)
-            _try_outline(lower, z0, dose, totals)
+        for d in range(len(values) if sampled_mm3 > 0 else 0):
+            dose, scale = (values[d], z_mm, y_mm, x_mm), layers_mm3[n] / sampled_mm3
+            _add_boxes(boxes, scale, dose, 2 * pitch_mm, first_gy, bin_gy, bins[d], totals[d])
+            _try_voxels(lower, upper, z0, z1, dose, totals[d])
+            _try_outline(lower, z0, dose, totals[d])
             if layers[n, 0] == layers[n, 2]:
-                _try_outline(upper, z1, dose, totals)
+                _try_outline(upper, z1, dose, totals[d])
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz"})

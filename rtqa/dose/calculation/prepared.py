@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 
 from rtqa.arrays import Mask
+from rtqa.devices import device_name
 from rtqa.dicom.plans import Beam
 from rtqa.dose.calculation import admission, wording
-from rtqa.dose.calculation.inputs import CaseParts, Device, Models, Settings
+from rtqa.dose.calculation.inputs import CaseParts, Models, Settings
 from rtqa.dose.calculation.models import choose_models, model_caveats, model_notes
 from rtqa.dose.engine import Engine
 from rtqa.dose.medium import DoseTo, NotCalculable
@@ -30,7 +29,6 @@ from rtqa.geometry.grid import Grid, Volume
 from rtqa.geometry.masks import mask, occupancy
 from rtqa.geometry.structures import Structure
 
-_DRIVER_FILES = (Path("/dev/nvidiactl"), Path("/dev/dxg"))  # on Linux, and under Windows
 _MOST_BOLUS_SETS = 12
 
 
@@ -71,7 +69,7 @@ class Prepared:
         self.grid = grid = grid or grid_around(bounds_mm(body, *every_bolus))
         require_size(np.prod(grid.shape_zyx, dtype=float), "The dose grid has")
         voxels = medium_grid(regions, grid)
-        self.device = _device(settings.device)
+        self.device = device_name(settings.device)
         self.facts = wording.facts(settings, body, voxels, grid)
 
         survey = Survey(beams, regions, ct, voxels)
@@ -118,17 +116,3 @@ def _factor(medium: Medium, grid: Grid, dose_to: DoseTo) -> np.ndarray:
         return np.ones((), np.float32)
     density = np.nan_to_num(medium.density.resampled(grid).values_zyx)
     return np.array([DoseTo(dose_to).factor(plane).astype(np.float32) for plane in density])
-
-
-def _device(asked: Device) -> str:
-    """Loading PyTorch takes seconds, so `auto` first looks for a driver."""
-    if asked == "cpu" or (asked == "auto" and not any(path.exists() for path in _DRIVER_FILES)):
-        return "cpu"
-    if find_spec("torch"):
-        import torch
-
-        if torch.cuda.is_available():
-            return "cuda"
-    if asked == "cuda":
-        raise NotCalculable("PyTorch finds no CUDA device on this computer. Choose cpu or auto.")
-    return "cpu"

@@ -6,17 +6,15 @@ from torch import Tensor
 from torch.nn.functional import grid_sample
 
 from rtqa.arrays import Floats
+from rtqa.devices import device_name
 from rtqa.dose.engine.flight import Flight
-from rtqa.errors import InputError
 
 _VOXELS_AT_ONCE = 4_000_000
 
 
 class Torch:
     def __init__(self, name: str) -> None:
-        self._device = torch.device(name)
-        if self._device.type == "cuda" and not torch.cuda.is_available():
-            raise InputError("PyTorch finds no GPU here. Calculate on the CPU.")
+        self._device = torch.device(device_name(name))
 
     def put(self, values: np.ndarray) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self._device)

@@ -1,136 +1,113 @@
-"""From a DICOM case to its predicted dose, with everything that was assumed."""
+"""One patient, prepared once, and then the predicted plan for any priorities."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
-from pydicom import Dataset
+import numpy as np
+from numpy.typing import NDArray
 
-from rtqa.analysis.dvh import compute_dvhs
-from rtqa.analysis.dvh_records import dvh_record
-from rtqa.dicom.cases import LoadedCase
-from rtqa.dicom.values import text
-from rtqa.dicom.writing import Patient, write_dose
-from rtqa.dose.medium.regions import outer_contour
+from rtqa.analysis.dvh import Dvh, compute_dvhs, compute_dvhs_of_many
+from rtqa.analysis.objectives import pareto_objectives_pct
+from rtqa.analysis.pareto import ParetoSurface
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Volume
 from rtqa.geometry.structures import Structure
-from rtqa.networks.dose.contours import anatomy_of, match_structures
+from rtqa.networks.dose.admission import admit
+from rtqa.networks.dose.inputs import Choices, PatientParts
 from rtqa.networks.dose.model import DoseModel, Predictor
-from rtqa.networks.dose.ranges import usual_doses_gy
-from rtqa.store.folders import ModelCard
+from rtqa.networks.dose.placing import Placing
+from rtqa.networks.dose.scope import MOST_PLANS, Scope
+from rtqa.planning.objective import COVERED_PCT
 
-# Kept as the equipment's model, since pseudonymisation blanks comments.
-_PREDICTED = "rtqa predicted dose"
-
-
-class BeyondRange(InputError):
-    """The patient is too unlike those that the model learnt from."""
+_PLANS_AT_ONCE = 25
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class PredictedDose:
-    volume: Volume  # Gy, for the whole course
-    card: ModelCard
-    roles: Mapping[str, Structure]
-    prescriptions_gy: Mapping[str, float]
-    patient_position: str
-    warnings: list[str]  # reasons to trust it less
-    notes: list[str]
+class PredictedPlan:
+    """Its dose and DVHs are worked out when they are first asked for."""
 
-    def to_json(self) -> dict[str, Any]:
-        dvhs = compute_dvhs(self.roles.values(), self.volume)
-        return {
-            "structures": [
-                {
-                    "role": role,
-                    "prescription_gy": self.prescriptions_gy.get(role),
-                    **dvh_record(dvh),
-                }
-                for role, dvh in zip(self.roles, dvhs, strict=True)
-            ],
-            "model": {
-                name: getattr(self.card, name)
-                for name in ("task", "method", "starter", "trained_on", "accuracy")
-            },
-            "warnings": self.warnings,
-            "notes": self.notes,
-        }
+    priorities: dict[str, float]
+    objectives_pct: dict[str, float]
+    normalised_by: float  # the factor on the network's dose
+    _points_gy: NDArray[np.float32]
+    _placing: Placing
+    _roles: Mapping[str, Structure]
+    _known: Mapping[str, Dvh]
 
-    def to_dataset(self, patient: Patient) -> Dataset:
-        """The dose check knows the mark, and refuses this file as a reference."""
-        dataset = write_dose(
-            patient,
-            self.volume,
-            plan_uid=None,
-            position=self.patient_position,
-            comment="PREDICTED by rtqa: not a plan's dose, not for treatment",
+    @cached_property
+    def dose(self) -> Volume:
+        """Gy, for the whole course."""
+        (values,) = self._placing.values(self._points_gy[None] * np.float32(self.normalised_by))
+        return Volume(self._placing.grid, values)
+
+    @cached_property
+    def dvhs(self) -> dict[str, Dvh]:
+        rest = [role for role in self._roles if role not in self._known]
+        found = compute_dvhs((self._roles[role] for role in rest), self.dose)
+        dvhs = {**self._known, **dict(zip(rest, found, strict=True))}
+        return {role: dvhs[role] for role in self._roles}
+
+
+class CasePredictor:
+    """Raises InputError with what must be stated, or why the model is not for this patient."""
+
+    def __init__(self, model: DoseModel, patient: PatientParts, choices: Choices) -> None:
+        self.card, self.scope = model.card, Scope.of(model.card)
+        admitted = admit(model.card, patient, choices)
+        self.roles, self.body, self.basis = admitted.roles, admitted.body, admitted.basis
+        self.grid = admitted.anatomy.grid
+        self._predictor = Predictor(model.network, admitted.anatomy)
+        self._placing = Placing.of(admitted.anatomy, self._predictor.where)
+
+    def plan(self, priorities: Mapping[str, float] | None = None) -> PredictedPlan:
+        return next(self.plans([priorities or {}]))
+
+    def plans(self, sets: Sequence[Mapping[str, float]]) -> Iterator[PredictedPlan]:
+        """A few at a time, so that only those which the caller keeps take up memory."""
+        if not 1 <= len(sets) <= MOST_PLANS:
+            raise InputError(f"Ask for 1 to {MOST_PLANS} plans.")
+        checked = [self.scope.priorities(each) for each in sets]
+        for first in range(0, len(checked), _PLANS_AT_ONCE):
+            some = checked[first : first + _PLANS_AT_ONCE]
+            points_gy = self._predictor.points_gy([list(each.values()) for each in some])
+            if not np.isfinite(points_gy.max()):
+                raise InputError("The model gives no finite dose for this patient. Use another.")
+            yield from map(self._plan, some, points_gy, self._traded_dvhs(points_gy))
+
+    def surface(self, sets: Sequence[Mapping[str, float]] | None = None) -> ParetoSurface:
+        self.scope.require_trade_offs()
+        plans = self.plans(self.scope.priority_sets() if sets is None else sets)
+        wishes, found = zip(*((p.priorities, p.objectives_pct) for p in plans), strict=True)
+        return ParetoSurface(priorities=wishes, objectives_pct=found)
+
+    def _traded_dvhs(self, points_gy: NDArray[np.float32]) -> list[dict[str, Dvh]]:
+        """For each plan, those that its objectives and its normalisation are read from."""
+        roles = list(dict.fromkeys([self._highest_target, *self.scope.treatment.priorities]))
+        structures = [self.roles[role] for role in roles]
+        near = self._placing.around(structures)
+        found = compute_dvhs_of_many(structures, near.grid, near.values(points_gy))
+        return [dict(zip(roles, each, strict=True)) for each in found]
+
+    def _plan(
+        self, priorities: dict[str, float], points_gy: NDArray[np.float32], dvhs: dict[str, Dvh]
+    ) -> PredictedPlan:
+        factor, target = 1.0, dvhs[self._highest_target]
+        if self.scope.planned_with:  # as the optimiser normalised the plans that it learnt from
+            if not (covered_gy := target.dose_to_pct(COVERED_PCT)):
+                raise InputError(f"The model leaves part of {target.name} without a dose.")
+            factor = self.basis.highest_gy / covered_gy
+        dvhs = {role: each.scaled(factor) for role, each in dvhs.items()}
+        return PredictedPlan(
+            priorities=priorities,
+            objectives_pct=pareto_objectives_pct(dvhs, self.basis.prescriptions_gy, priorities),
+            normalised_by=factor,
+            _points_gy=points_gy,
+            _placing=self._placing,
+            _roles=self.roles,
+            _known=dvhs,
         )
-        dataset.ManufacturerModelName = _PREDICTED
-        dataset.ImageComments = " ".join(
-            [f"Predicted by a model trained on: {self.card.trained_on}", *self.warnings]
-        )[:10_000]
-        return dataset
 
-
-def is_predicted_dose(dataset: Dataset) -> bool:
-    return text(dataset, "ManufacturerModelName") == _PREDICTED
-
-
-def predict_case(
-    case: LoadedCase,
-    model: DoseModel,
-    *,
-    chosen: Mapping[str, Structure | None],
-    prescriptions_gy: Mapping[str, float],
-    outer_contour_name: str = "",
-    beyond_range: bool = False,
-) -> PredictedDose:
-    """`chosen` and `prescriptions_gy` hold only what the user stated, by role."""
-    structures, treatment = case.structure_set.structures, model.treatment
-    notes, warnings = [*case.case.notes, *case.structure_set.notes], list[str]()
-    body = outer_contour(structures, outer_contour_name, notes)
-    roles = match_structures([s for s in structures if s is not body], treatment, chosen, warnings)
-    doses_gy = _doses_gy(model, roles, prescriptions_gy, notes)
-    ct, position = None, ""
-    if case.has("ct"):
-        case.require("slices")
-        ct, position = case.ct.volume, case.ct.patient_position
-        notes += case.ct.notes
-    else:
-        notes.append(f"There is no CT, so {body.name} is taken as water.")
-    anatomy = anatomy_of(roles, doses_gy, body=body, ct=ct, voxel_zyx_mm=treatment.voxel_zyx_mm)
-    if small := [each.name for role, each in roles.items() if role not in anatomy.masks]:
-        warnings.append(f"Left out, as too small for the model's voxels: {', '.join(small)}.")
-    found, usual = model.objections(anatomy), treatment.patient_position
-    if not position:
-        notes.append(f"The patient's position is not stated, and is taken as {usual}.")
-    elif position != usual:
-        found.refusals.append(f"The patient lies {position}; the model has seen only {usual}.")
-    if found.refusals and not beyond_range:
-        raise BeyondRange(f"This patient is outside the model's range. {' '.join(found.refusals)}")
-    return PredictedDose(
-        volume=Volume(anatomy.grid, Predictor(model.network, anatomy).doses_gy()[0]),
-        card=model.card,
-        roles=roles,
-        prescriptions_gy=doses_gy,
-        patient_position=position or usual,
-        warnings=[*found.refusals, *warnings, *found.warnings],
-        notes=notes,
-    )
-
-
-def _doses_gy(
-    model: DoseModel, roles: Mapping[str, Structure], stated: Mapping[str, float], notes: list[str]
-) -> dict[str, float]:
-    targets = [role for role in model.treatment.targets if role in roles]
-    if unused := [role for role in stated if role not in targets]:
-        raise InputError(f"A dose is given for {', '.join(unused)}, but no structure.")
-    usual = usual_doses_gy(model.card.input_range)
-    if unknown := [role for role in targets if role not in stated and role not in usual]:
-        raise InputError(f"Give the prescription of {', '.join(unknown)}, in Gy for the course.")
-    if taken := [
-        f"{roles[role].name} {usual[role]:g} Gy" for role in targets if role not in stated
-    ]:
-        notes.append(f"Prescriptions are taken as in the model's plans: {', '.join(taken)}.")
-    return {role: {**usual, **stated}[role] for role in targets}
+    @property
+    def _highest_target(self) -> str:
+        return max(self.basis.prescriptions_gy, key=self.basis.prescriptions_gy.__getitem__)

@@ -27,7 +27,8 @@ def measure(anatomy: PatientAnatomy) -> Measures:
     targets = np.logical_or.reduce([anatomy.masks[role] for role in anatomy.prescriptions_gy])
 
     def centre_mm(mask: np.ndarray) -> np.ndarray:
-        pairs = zip(anatomy.grid.axes_zyx_mm, np.nonzero(mask), strict=True)
+        voxels = np.unravel_index(np.flatnonzero(mask), mask.shape)  # quicker than nonzero
+        pairs = zip(anatomy.grid.axes_zyx_mm, voxels, strict=True)
         return np.array([mm[index].mean() for mm, index in pairs])
 
     found, middle_mm = {_CT: float(anatomy.ct_hu is not None)}, centre_mm(targets)
@@ -70,8 +71,12 @@ def usual_doses_gy(rows: Rows) -> dict[str, float]:
     return {row["Structure"]: row["Least"] for row in doses if row["Least"] == row["Most"]}
 
 
+def at_any_dose(rows: Rows) -> Rows:
+    return [row for row in rows if row["Quantity"] != _DOSE]
+
+
 def always_drawn(rows: Rows) -> list[str]:
-    everyone = max(row["Patients"] for row in rows)
+    everyone = max((row["Patients"] for row in rows), default=0)
     volumes = (row for row in rows if row["Quantity"] == _VOLUME)
     return [row["Structure"] for row in volumes if row["Patients"] == everyone]
 
