@@ -55,10 +55,10 @@ def optimise(
     from rtqa.analysis.dvh_records import dvh_record
     from rtqa.dicom.cases import read_case
     from rtqa.dose.demo import demo_model
+    from rtqa.options import named_values
     from rtqa.planning.anatomy import STANDARD_NAMES, Anatomy
     from rtqa.planning.optimiser import Optimiser
     from rtqa.planning.outcome import Outcome, named
-    from rtqa.options import named_values
     from rtqa.planning.protocols import PROTOCOLS, Priorities
 
     started = perf_counter()
