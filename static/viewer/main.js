@@ -30,7 +30,7 @@ async function start(root) {
       changed: () => viewer.emit("look"),
       locate: (structure) => viewer.moveTo(structure.centre_mm),
     });
-    const notes = viewer.layers.length ? scene.notes : [...scene.notes, "There is no dose to show."];
+    const notes = layers || viewer.layers.length ? scene.notes : [...scene.notes, "There is no dose to show."];
     part(root, "notes").replaceChildren(...notes.map((textContent) => element("p", { textContent })));
     say("Loading the dose");
     if (viewer.layers.length) await viewer.show(viewer.layers[0]);
