@@ -5,8 +5,8 @@ const SAME_RATIO = 1e-3;
 // Shares of a structure at which its dose is blended: closest where DVHs turn, at their ends.
 const SHARES = Array.from({ length: 161 }, (_, n) => (1 + Math.cos((Math.PI * n) / 160)) / 2);
 
-const dot = (one, other) => one.reduce((sum, value, n) => sum + value * other[n], 0);
-const minus = (one, other) => one.map((value, n) => value - other[n]);
+export const dot = (one, other) => one.reduce((sum, value, n) => sum + value * other[n], 0);
+export const minus = (one, other) => one.map((value, n) => value - other[n]);
 const placeOf = (priorities) => priorities.map((each) => Math.log(each / priorities[0]));
 
 export const areSame = (one, other) => minus(placeOf(one), placeOf(other)).every((apart) => Math.abs(apart) < SAME_RATIO);

@@ -2,7 +2,7 @@
 
 import { part } from "../viewer/dom.js";
 import { ratioText } from "./explorer.js";
-import { button, figure, lineKey, node, verdictTag } from "./text.js";
+import { button, figure, node, short, verdictTag } from "./text.js";
 
 const SIGNS = { "<=": "≤", ">=": "≥" };
 
@@ -20,15 +20,22 @@ export function comparison(root, explorer) {
   ];
   const content = ({ value, verdict }) => (verdict ? verdictTag(verdict, figure(value)) : figure(value));
 
-  function heading(candidate) {
-    const { label, dash, plan } = candidate;
-    const radio = node("input", { type: "radio", name: "reference", checked: candidate === explorer.reference, ariaLabel: `Compare the slices with ${label}` });
-    radio.addEventListener("change", () => explorer.compareWith(candidate));
-    const cell = node("th", { scope: "col" }, node("label", { title: radio.ariaLabel }, radio, label, lineKey(root, dash)));
-    if (!plan.priorities?.length) return cell;
-    const goTo = button(ratioText(plan.priorities), () => explorer.choose(plan.priorities), { title: "Go to these priorities" });
-    cell.append(node("small", {}, goTo, button("×", () => explorer.remove(candidate), { ariaLabel: `Remove ${label}`, title: "Remove" })));
+  function heading(plan) {
+    const { label, priorities } = plan;
+    const radio = node("input", { type: "radio", name: "reference", checked: plan === explorer.reference, ariaLabel: `Compare with ${label}` });
+    radio.addEventListener("change", () => explorer.compareWith(plan));
+    const cell = node("th", { scope: "col" }, node("label", { title: radio.ariaLabel }, radio, short(label)));
+    const action = (sign, title, act) => button(sign, () => act()?.catch(explorer.fail), { title, ariaLabel: title });
+    if (!priorities) return cell;
+    if (plan.unpin_url) cell.append(action("✎", `Rename ${label}`, () => rename(plan)));
+    if (plan.unpin_url || plan.layer) cell.append(action("×", `Remove ${label}`, () => explorer.remove(plan)));
+    cell.append(node("small", {}, button(ratioText(priorities), () => explorer.choose(priorities), { title: "Go to these priorities" })));
     return cell;
+  }
+
+  function rename({ label, priorities }) {
+    const name = prompt("Name of this pin", label)?.trim();
+    if (name) return explorer.pin(priorities, name);
   }
 
   let columns;
@@ -45,7 +52,7 @@ export function comparison(root, explorer) {
         {},
         node("tr", { className: "group" }, node("th", { scope: "rowgroup", colSpan: 2 + columns.length }, group)),
         ...members.map((line) =>
-          node("tr", {}, node("th", { scope: "row" }, line.name), chosenCells.get(line), ...columns.map(({ plan }) => node("td", {}, content(line.of(plan))))),
+          node("tr", {}, node("th", { scope: "row" }, line.name), chosenCells.get(line), ...columns.map((plan) => node("td", {}, content(line.of(plan))))),
         ),
       ),
     );
@@ -65,7 +72,7 @@ export function comparison(root, explorer) {
 }
 
 // The patient's plan against the prediction, as the server judged it.
-export function findings(root, { findings = [], review_notes: notes = [] }) {
+export function findings(root, { findings, review_notes: notes }) {
   const rows = findings.map(({ verdict, structure, metric, planned_gy, predicted_gy, reason }) =>
     node(
       "tr",

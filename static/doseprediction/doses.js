@@ -3,9 +3,10 @@
 import { Layer } from "../viewer/layer.js";
 import { blendDose } from "./blending.js";
 import { fetchSteps } from "./explorer.js";
+import { short } from "./text.js";
 
 const DIFFERENCE_SHARE = 0.15; // of the prescription, for the strongest colour
-const [FITTED_SHARE, AROUND_FITTED_MM] = [0.9, 55];
+const [FITTED_SHARE, AROUND_FITTED_MM] = [0.9, 30];
 
 // A reference on any grid is sampled at the prediction's voxels, one plane at a time.
 class Difference extends Layer {
@@ -49,33 +50,29 @@ function frame(viewer, { values, axes, strides }, level_gy) {
 export async function doses(root, explorer, viewer) {
   const { axes_mm, anchors, prescription_gy } = explorer.prediction;
   const voxels = axes_mm.reduce((count, axis) => count * axis.length, 1);
-  const chosen = new Layer({ key: "chosen", axes_mm, values: new Float32Array(voxels), highest: 1.1 * prescription_gy });
+  const chosen = new Layer({ key: "chosen", axes_mm, values: new Float32Array(voxels), highest: 1.1 * prescription_gy, prescription_gy });
   const partsOf = (plan) => plan.parts ?? [[plan, 1]];
-  const layers = new WeakMap();
   let compared = [];
-  viewer.scene.prescription_gy = prescription_gy;
 
-  async function layerOf({ plan, label }) {
-    if (plan.values_url) await fetchSteps(plan);
-    const described = plan.values_url
-      ? { axes_mm, values: blendDose(partsOf(plan), new Float32Array(voxels)) }
-      : (plan.layer ?? viewer.scene.layers[0]);
-    if (!described) throw new Error("The plan's dose cannot be shown on the slices.");
-    const layer = new Layer({ ...described, key: "reference", label, detail: "", highest: chosen.highest });
+  async function layerOf(plan) {
+    if (!plan.layer) await fetchSteps(plan);
+    const described = plan.layer ?? { axes_mm, values: blendDose(partsOf(plan), new Float32Array(voxels)) };
+    const layer = new Layer({ ...described, key: "reference", label: short(plan.label), highest: chosen.highest, prescription_gy });
     await layer.load();
     return layer;
   }
 
-  function showLayers(key) {
+  // The layer that the planner chose is shown again once it is back.
+  let shownKey;
+  viewer.on("layers", () => compared.length && (shownKey = viewer.layer.key));
+  function showLayers() {
     viewer.layers = [chosen, ...compared];
-    return viewer.show(viewer.layers.find((layer) => layer.key === key) ?? chosen);
+    return viewer.show(viewer.layers.find(({ key }) => key === shownKey) ?? chosen);
   }
 
-  let shownKey;
   async function showPlan() {
     const { plan, basis } = explorer;
     const parts = partsOf(plan);
-    shownKey = viewer.layer?.key ?? shownKey;
     if (parts.some(([each]) => !each.steps)) {
       // The old dose goes at once, so that it is never seen beside the new DVHs.
       viewer.layers = [];
@@ -86,24 +83,22 @@ export async function doses(root, explorer, viewer) {
     blendDose(parts, chosen.values);
     chosen.label = basis;
     chosen.shows = `${basis} ${plan.priorities}`;
-    await showLayers(shownKey);
+    await showLayers();
   }
 
   async function showReference() {
     const { reference } = explorer;
-    const key = viewer.layer?.key;
     compared = [];
-    if (viewer.layer) await showLayers();
+    if (viewer.layers.length) await showLayers();
     if (!reference) return;
-    if (!layers.has(reference)) layers.set(reference, await layerOf(reference));
+    const other = await layerOf(reference);
     if (reference !== explorer.reference) return;
-    const other = layers.get(reference);
     // What has been calculated is set against its prediction, so that a hotter plan shows red.
-    const [sign, label] = reference.plan.values_url ? [1, `Minus ${reference.label}`] : [-1, `${reference.label} − predicted`];
+    const [sign, detail] = reference.layer ? [-1, `${other.label} minus predicted.`] : [1, `Predicted minus ${other.label}.`];
     const scale = DIFFERENCE_SHARE * prescription_gy;
-    const described = { key: "difference", kind: "difference", label, axes_mm, values: [], highest: scale, scale };
+    const described = { key: "difference", kind: "difference", label: "Difference", detail, axes_mm, values: [], highest: scale, scale };
     compared = [other, new Difference({ ...described, predicted: chosen, other, sign })];
-    if (viewer.layer) await showLayers(key);
+    if (viewer.layers.length) await showLayers();
   }
 
   explorer.on("plan", () => showPlan().catch(explorer.fail));

@@ -2,9 +2,11 @@
 
 import { drawDvhs, highestGy, onWhite } from "../patients/dvh-chart.js";
 import { oncePerFrame } from "../viewer/canvas.js";
-import { part } from "../viewer/dom.js";
+import { copyOf, part } from "../viewer/dom.js";
 import { structureList } from "../viewer/structure-list.js";
-import { lineKey, node } from "./text.js";
+import { node, short } from "./text.js";
+
+const DASHES = [[7, 4], [2, 3], [10, 3, 2, 3]];
 
 export function dvhs(root, explorer) {
   const { structures, anchors, prescription_gy: prescriptionGy } = explorer.prediction;
@@ -12,9 +14,15 @@ export function dvhs(root, explorer) {
   const mostGy = highestGy(anchors.flatMap((anchor) => anchor.curves));
   const hidden = new Set();
 
+  function key(label, dash = []) {
+    const line = copyOf(root, "line-key");
+    line.style.strokeDasharray = dash.join();
+    return node("span", {}, line, short(label));
+  }
+
   const draw = oncePerFrame(async () => {
-    const { plan, basis, candidates } = explorer;
-    const lines = [...candidates.map((each) => ({ ...each, width: 1.4 })), { plan, label: basis, width: 2.2 }];
+    const { plan, basis, drawn } = explorer;
+    const lines = [{ plan, label: basis, width: 2.2 }, ...drawn.map((plan, n) => ({ plan, label: plan.label, width: 1.4, dash: DASHES[n] }))];
     const curves = lines.flatMap(({ plan, label, width, dash }) =>
       structures.map((structure, place) => ({
         ...structure,
@@ -25,7 +33,7 @@ export function dvhs(root, explorer) {
         dash: dash?.map((px) => `${px}px`).join() ?? "solid",
       })),
     );
-    part(card, "keys").replaceChildren(...[lines.at(-1), ...candidates].map(({ label, dash }) => node("span", {}, lineKey(root, dash), label)));
+    part(card, "keys").replaceChildren(...lines.map(({ label, dash }) => key(label, dash)));
     await drawDvhs(chart, curves, { prescriptionGy, mostGy }).catch(() => explorer.fail(new Error("The DVHs could not be drawn. Reload the page.")));
     chart.dataset.shows = `${basis} ${plan.priorities}`;
   });

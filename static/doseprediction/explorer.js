@@ -4,10 +4,10 @@
 import { fetchOk, fetchResult } from "../viewer/fetching.js";
 import { areSame, blendedPlan } from "./blending.js";
 
-const PINS = ["A", "B", "C"];
-const DASHES = { A: [7, 4], B: [2, 3], C: [10, 3, 2, 3], calculated: [4, 3] };
+const LETTERS = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"];
+const MOST_DRAWN = 3;
 
-export const ratioText = (priorities) => priorities.map((each) => Number(each.toPrecision(3))).join(" : ");
+export const ratioText = (priorities) => priorities.map((each) => Number(each.toPrecision(3))).join("\u200a:\u200a");
 
 // A predicted plan's dose, fetched once.
 export async function fetchSteps(plan) {
@@ -17,8 +17,7 @@ export async function fetchSteps(plan) {
 }
 
 export class Explorer extends EventTarget {
-  candidates = []; // each is { key, label, dash, plan }
-  reference = null; // the candidate that the slices and objectives are compared with
+  #compared = []; // the candidates again, with the one most recently compared with last
   failure = null;
   #wanted = null; // the interpolated plan whose exact one is awaited
   #asking = false;
@@ -26,6 +25,9 @@ export class Explorer extends EventTarget {
   constructor(prediction, csrfToken) {
     super();
     Object.assign(this, { prediction, csrfToken, plan: prediction.anchors[0] });
+    // Plans with a `label`: the pins, and one that was calculated and so has a `layer`.
+    this.candidates = [prediction.case_plan ?? [], prediction.pins].flat();
+    this.#compared = this.candidates.toReversed();
   }
 
   on(types, listener) {
@@ -49,7 +51,17 @@ export class Explorer extends EventTarget {
   }
 
   get pins() {
-    return this.candidates.filter(({ key }) => PINS.includes(key));
+    return this.candidates.filter((plan) => !plan.layer);
+  }
+
+  // The candidate that the slices and the objectives are compared with.
+  get reference() {
+    return this.#compared.at(-1);
+  }
+
+  // Those whose DVHs are drawn: more could not be told apart.
+  get drawn() {
+    return this.candidates.filter((plan) => this.#compared.slice(-MOST_DRAWN).includes(plan));
   }
 
   // As ratios to the first, inside the model's range.
@@ -61,18 +73,18 @@ export class Explorer extends EventTarget {
   }
 
   #known(priorities) {
-    const plans = [this.plan, ...this.prediction.anchors, ...this.pins.map(({ plan }) => plan)];
+    const plans = [this.plan, ...this.prediction.anchors, ...this.pins];
     return plans.find((plan) => !plan.parts && areSame(plan.priorities, priorities));
   }
 
-  #show(plan) {
+  show(plan) {
     Object.assign(this, { plan, failure: null });
     this.#emit("plan");
   }
 
   moveTo(weights) {
     const priorities = this.#allowed(weights);
-    this.#show(this.#known(priorities) ?? blendedPlan(this.prediction, priorities));
+    this.show(this.#known(priorities) ?? blendedPlan(this.prediction, priorities));
   }
 
   choose(weights) {
@@ -93,7 +105,7 @@ export class Explorer extends EventTarget {
       if (this.plan !== asked) continue;
       this.#wanted = null;
       if (answer instanceof Error) this.fail(answer);
-      else this.#show(answer);
+      else this.show(answer);
     }
     this.#asking = false;
   }
@@ -104,10 +116,13 @@ export class Explorer extends EventTarget {
     return plan;
   }
 
-  post(url, priorities, onProgress = () => {}) {
+  #form(fields) {
+    return { method: "POST", body: new URLSearchParams(fields), headers: { "X-CSRFToken": this.csrfToken } };
+  }
+
+  post(url, priorities, { onProgress = () => {}, ...fields } = {}) {
     const named = this.prediction.priorities.map(({ name }, n) => `${name}=${priorities[n]}`);
-    const body = new URLSearchParams({ priorities: named.join() });
-    return fetchResult(url, "plan", onProgress, { method: "POST", body, headers: { "X-CSRFToken": this.csrfToken } });
+    return fetchResult(url, "plan", onProgress, this.#form({ priorities: named.join(), ...fields }));
   }
 
   fail = (failure) => {
@@ -115,42 +130,32 @@ export class Explorer extends EventTarget {
     this.#emit("status");
   };
 
-  whyNoPin(plan = this.plan) {
-    if (plan.parts) return "Only an exact prediction can be pinned.";
-    if (this.pins.some((pin) => areSame(pin.plan.priorities, plan.priorities))) return "This point is pinned.";
-    return this.pins.length < PINS.length ? "" : `At most ${PINS.length} points can be pinned. Remove one first.`;
+  pinAt(priorities) {
+    return this.pins.find((pin) => areSame(pin.priorities, priorities));
   }
 
-  pin(plan = this.plan) {
-    if (this.whyNoPin(plan)) return;
-    const key = PINS.find((each) => this.pins.every((pin) => pin.key !== each));
-    this.#add({ key, label: key, dash: DASHES[key], plan });
+  // Pinning the same priorities again renames the pin.
+  async pin(priorities, name = LETTERS.find((letter) => this.pins.every(({ label }) => label !== letter))) {
+    const pin = await this.post(this.prediction.pin_url, priorities, { name });
+    const old = this.pinAt(priorities);
+    this.candidates = old ? this.candidates.with(this.candidates.indexOf(old), pin) : [...this.candidates, pin];
+    this.compareWith(pin);
   }
 
-  async pinAt(weights) {
-    const priorities = this.#allowed(weights);
-    const plan = this.#known(priorities) ?? (this.prediction.exact_url && (await this.#exact(priorities)));
-    if (plan) this.pin(plan);
+  // The optimiser's result takes the place of the last one.
+  addResult(plan) {
+    this.candidates = [plan, ...this.candidates.filter((each) => !each.layer || each === this.prediction.case_plan)];
+    this.compareWith(plan);
   }
 
-  // The optimiser's result, or the patient's own plan: one at a time.
-  compareCalculated(plan, label) {
-    this.#add({ key: "calculated", label, dash: DASHES.calculated, plan });
+  async remove(plan) {
+    if (plan.unpin_url) await fetchOk(plan.unpin_url, this.#form({}));
+    this.candidates = this.candidates.filter((each) => each !== plan);
+    this.compareWith(this.reference);
   }
 
-  #add(candidate) {
-    this.candidates = [...this.candidates.filter(({ key }) => key !== candidate.key), candidate];
-    this.candidates.sort((one, other) => (one.key < other.key ? -1 : 1));
-    this.compareWith(candidate);
-  }
-
-  remove(candidate) {
-    this.candidates = this.candidates.filter((each) => each !== candidate);
-    this.compareWith(this.reference === candidate ? (this.candidates.at(-1) ?? null) : this.reference);
-  }
-
-  compareWith(candidate) {
-    this.reference = candidate;
+  compareWith(plan) {
+    this.#compared = [...this.#compared.filter((each) => each !== plan), plan].filter((each) => this.candidates.includes(each));
     this.#emit("candidates");
   }
 }

@@ -8,6 +8,7 @@ import { doses } from "./doses.js";
 import { dvhs } from "./dvhs.js";
 import { Explorer } from "./explorer.js";
 import { optimiser } from "./optimiser.js";
+import { pointsTable } from "./points.js";
 import { sliders } from "./sliders.js";
 import { surface } from "./surface.js";
 import { button, jobLink } from "./text.js";
@@ -22,9 +23,9 @@ function status(root, explorer) {
     if (tag.textContent !== words) tag.textContent = words;
     root.dataset.basis = isExact ? "exact" : "interpolated";
     problem.hidden = !failure;
-    const retry = isExact ? [] : [" ", button("Try again", () => explorer.settle())];
-    if (failure) problem.replaceChildren(failure.message, ...jobLink(failure.jobUrl), ...retry);
-    pin.title = explorer.whyNoPin();
+    const next = isExact || !explorer.prediction.exact_url ? button("Close", () => explorer.fail(null)) : button("Try again", () => explorer.settle());
+    if (failure) problem.replaceChildren(failure.message, ...jobLink(failure.jobUrl), " ", next);
+    pin.title = !isExact ? "Only an exact prediction can be pinned." : explorer.pinAt(plan.priorities) ? "This point is pinned." : "";
     pin.ariaDisabled = Boolean(pin.title);
     for (const key of ["dose_url", "goals_url"]) {
       const link = part(root, key);
@@ -35,25 +36,20 @@ function status(root, explorer) {
     }
   }
 
-  pin.addEventListener("click", () => explorer.pin());
+  pin.hidden = !explorer.prediction.pin_url;
+  part(root, "dose_url").hidden = !explorer.plan.dose_url;
+  pin.addEventListener("click", () => pin.title || explorer.pin(explorer.plan.priorities).catch(explorer.fail));
   explorer.on("plan candidates status", update);
   update();
 }
 
-// The address holds the point and the pins, so that they survive a reload and can be sent on.
-async function remember(explorer) {
-  const kept = new URLSearchParams(location.hash.slice(1));
-  const read = (name) =>
-    kept
-      .getAll(name)
-      .map((each) => each.split("_").map(Number))
-      .filter((weights) => weights.length === explorer.prediction.priorities.length && weights.every((each) => each > 0 && each < Infinity));
-  for (const weights of read("at").slice(0, 1)) explorer.choose(weights);
-  for (const weights of read("pin").slice(0, 3)) await explorer.pinAt(weights).catch(explorer.fail);
+// The address holds the point, so that it survives a reload and can be sent to a colleague.
+function remember(explorer) {
+  const weights = location.hash.slice(1).split(",").map(Number);
+  if (weights.length === explorer.plan.priorities.length && weights.every((each) => each > 0 && each < Infinity)) explorer.choose(weights);
   let timer;
-  explorer.on("plan candidates", () => {
-    const entries = [["at", explorer.plan], ...explorer.pins.map(({ plan }) => ["pin", plan])];
-    const hash = new URLSearchParams(entries.map(([name, plan]) => [name, plan.priorities.map((each) => Number(each.toPrecision(4))).join("_")]));
+  explorer.on("plan", () => {
+    const hash = explorer.plan.priorities.map((each) => Number(each.toPrecision(4))).join();
     // Browsers refuse more than a few changes of address a second.
     clearTimeout(timer);
     timer = setTimeout(() => history.replaceState(null, "", `#${hash}`), 200);
@@ -67,15 +63,16 @@ async function start(root) {
     const explorer = new Explorer(prediction, root.dataset.csrfToken);
     const hasPriorities = prediction.priorities.length > 1 && prediction.anchors.length > 1;
     root.classList.toggle("with-priorities", hasPriorities);
-    root.classList.toggle("with-findings", Boolean(prediction.findings?.length));
-    if (prediction.case_plan) explorer.compareCalculated(prediction.case_plan, "Plan");
+    root.classList.toggle("with-findings", Boolean(prediction.findings.length));
+    if (hasPriorities) remember(explorer);
     for (const control of [status, dvhs, comparison, optimiser]) control(root, explorer);
     findings(root, prediction);
     say();
     const coming = [viewerOf(root.querySelector("[data-dose-viewer]")).then((viewer) => viewer && doses(root, explorer, viewer))];
     if (hasPriorities) {
       sliders(root, explorer);
-      coming.push(remember(explorer), surface(root, explorer));
+      pointsTable(root, explorer);
+      coming.push(surface(root, explorer));
     }
     await Promise.all(coming).catch(explorer.fail);
     root.dataset.ready = "";

@@ -4,10 +4,10 @@ import { part } from "../viewer/dom.js";
 import { fetchResult } from "../viewer/fetching.js";
 import { areSame } from "./blending.js";
 import { ratioText } from "./explorer.js";
-import { button, jobLink, node } from "./text.js";
+import { button, figure, jobLink, node } from "./text.js";
 
 export function optimiser(root, explorer) {
-  const { optimise_url: url, why_no_optimiser: whyNot, optimisations = [] } = explorer.prediction;
+  const { optimise_url: url, why_no_optimiser: whyNot, optimisations } = explorer.prediction;
   const [start, list] = [part(root, "optimise"), part(root, "runs")];
   const running = new Set();
   const isChosen = (priorities) => areSame(priorities, explorer.plan.priorities);
@@ -18,8 +18,8 @@ export function optimiser(root, explorer) {
     const say = (...content) => line.replaceChildren(...content);
     const [name, bar, words] = [ratioText(priorities), node("progress", { max: 100, ariaLabel: "Optimiser" }), node("span")];
     const compare = (plan) => {
-      explorer.choose(priorities);
-      explorer.compareCalculated({ ...plan, priorities }, "Optimised");
+      explorer.show(plan.predicted);
+      explorer.addResult(plan);
     };
     list.prepend(line);
     say(node("b", {}, `Optimising ${name}`), bar, words);
@@ -31,8 +31,8 @@ export function optimiser(root, explorer) {
         // Left alone while it is the same, so that its link can be clicked.
         if (words.title !== step) Object.assign(words, { title: step }).replaceChildren(job_url ? node("a", { href: job_url }, step) : step);
       });
-      const page = plan.page_url ? node("a", { href: plan.page_url }, "Open the plan") : "";
-      say(node("b", {}, `Optimised ${name}`), button("Compare with its prediction", () => compare(plan)), page);
+      const error = node("span", { title: plan.notes.join(" ") }, `RMSE ${figure(plan.rmse_pct)}% of prescription`);
+      say(node("b", {}, `Optimised ${name}`), error, button("Compare", () => compare(plan)), node("a", { href: plan.page_url }, "Open plan"));
       // A planner who has moved on is left where they are.
       if (isChosen(priorities)) compare(plan);
     } catch (error) {
@@ -46,7 +46,7 @@ export function optimiser(root, explorer) {
   start.addEventListener("click", () => {
     const { priorities } = explorer.plan;
     if (!url) return list.replaceChildren(node("li", { role: "alert" }, whyNot));
-    if (start.ariaDisabled !== "true") follow(priorities, (onProgress) => explorer.post(url, priorities, onProgress));
+    if (start.ariaDisabled !== "true") follow(priorities, (onProgress) => explorer.post(url, priorities, { onProgress }));
   });
   explorer.on("plan", update);
   for (const run of optimisations) follow(run.priorities, (onProgress) => fetchResult(run.url, "plan", onProgress));

@@ -24,7 +24,7 @@ export function sliders(root, explorer) {
   const rows = priorities.map(({ label }, place) => {
     const row = copyOf(root, "priority");
     const input = row.querySelector("input");
-    const track = place ? ranges[place] : [1, 0].map((end) => 1 / Math[end ? "max" : "min"](...ranges.slice(1).map((range) => range[end])));
+    const track = place ? ranges[place] : [1 / Math.max(...ranges.flat()), 1 / Math.min(...ranges.flat())];
     [input.min, input.max] = [Math.min(track[0], 1), Math.max(track[1], 1)].map(stepOf);
     input.ariaLabel = `${label} priority`;
     part(row, "label").textContent = label;
@@ -58,9 +58,10 @@ export function sliders(root, explorer) {
       part(row, "weight").textContent = `× ${ratioText([weights[place]])}`;
       part(row, "objective").textContent = `${figure(value)}${unit}`;
       input.ariaValueText = `${ratioText([weights[place]])}, giving ${objectives[place].label} ${figure(value)}${unit}`;
-      const change = Number((value - (reference?.plan.objectives[place] ?? NaN)).toFixed(1));
+      const change = Number((value - (reference?.objectives[place] ?? NaN)).toFixed(1));
       const note = part(row, "change");
-      note.textContent = Number.isFinite(change) ? `${signed(change)} on ${reference.label}` : "";
+      note.textContent = Number.isFinite(change) ? `${signed(change)} vs ${reference.layer ? "plan" : reference.label}` : "";
+      note.title = note.textContent;
       note.dataset.sign = Math.sign(change);
     });
   }

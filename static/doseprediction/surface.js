@@ -1,126 +1,129 @@
-// The Pareto surface of three objectives, and the table of its points.
+// The Pareto surface of three objectives.
 
 import { part } from "../viewer/dom.js";
+import { dot, minus } from "./blending.js";
 import { ratioText } from "./explorer.js";
-import { button, figure, node } from "./text.js";
+import { figure, short } from "./text.js";
 
-const { loadPlotly, text, layout, config } = window.rtqaCharts;
+const { text, layout, config } = window.rtqaCharts;
 const CLICK_PX = 5; // a pointer that moves further is turning the surface
-const REST_MS = 120; // without a graphics card, drawing the surface would hold up the DVHs
+const REST_MS = 200;
+const FIELD_OF_VIEW = Math.PI / 4; // Plotly's, from top to bottom
+// From the corner where every objective is worst, which a surface of trade-offs faces.
+const CAMERA = { eye: { x: 1.5, y: 1.5, z: 1 }, center: { x: 0, y: 0, z: -0.2 }, up: { x: 0, y: 0, z: 1 } };
 const [BLUE, ORANGE, INK, GREEN] = ["#0b62a4", "#e8590c", "#1b2530", "#17663a"];
 
 const axesOf = (plans) => Object.fromEntries([..."xyz"].map((axis, n) => [axis, plans.map((plan) => plan.objectives[n])]));
+const cross = ([a, b, c], [x, y, z]) => [b * z - c * y, c * x - a * z, a * y - b * x];
+const unit = (vector) => vector.map((value) => value / Math.hypot(...vector));
 
-function pointsTable(root, explorer) {
-  const { anchors, objectives } = explorer.prediction;
-  const headings = ["Priorities", ...objectives.map(({ label, unit }) => `${label} (${unit})`)];
-  const ordered = anchors.toSorted((one, other) => one.objectives[0] - other.objectives[0]);
-  const rows = ordered.map(({ priorities, objectives }) =>
-    node(
-      "tr",
-      {},
-      node("th", { scope: "row" }, button(ratioText(priorities), () => explorer.choose(priorities))),
-      ...objectives.map((value) => node("td", {}, figure(value))),
-    ),
-  );
-  const head = node("tr", {}, ...headings.map((heading) => node("th", { scope: "col" }, heading)));
-  part(root, "points").replaceChildren(node("thead", {}, head), node("tbody", {}, ...rows));
-  const mark = () => rows.forEach((row, n) => (row.ariaCurrent = ordered[n] === explorer.plan));
-  explorer.on("plan", mark);
-  mark();
-}
-
-function traces({ prediction: { anchors, facets, objectives }, plan, basis, candidates }) {
-  const points = (plans, names) => ({
+// A trace's `meta` holds the priorities that a click on each of its points chooses.
+function traces({ prediction: { anchors, facets, objectives }, plan, isExact, candidates }) {
+  const points = (plans) => ({
     ...axesOf(plans),
+    meta: plans.map((each) => each.priorities),
     hoverinfo: "text",
-    hovertext: plans.map((each, n) => {
-      const lines = objectives.map(({ label, unit }, m) => text(`${label} ${figure(each.objectives[m])}${unit}`));
-      return [`<b>${text(`${names?.[n] ?? ""} ${ratioText(each.priorities ?? [])}`)}</b>`, ...lines].join("<br>");
+    hovertext: plans.map((each) => {
+      const lines = objectives.map(({ label, unit }, n) => text(`${label} ${figure(each.objectives[n])}${unit}`));
+      return [`<b>${ratioText(each.priorities ?? [])}</b>`, ...lines].join("<br>");
     }),
   });
+  const markers = (plans, marker) => ({ type: "scatter3d", mode: "markers", ...points(plans), marker });
   const [i, j, k] = [0, 1, 2].map((corner) => facets.map((facet) => facet[corner]));
   const edges = facets.flatMap((facet) => [...[...facet, facet[0]].map((n) => anchors[n]), { objectives: [] }]);
-  const labels = candidates.map(({ label }) => label);
   return [
-    {
-      type: "mesh3d",
-      ...points(anchors),
-      ...{ i, j, k },
-      intensity: axesOf(anchors).x,
-      colorscale: [[0, "#dcedfa"], [1, "#6fb0e2"]],
-      showscale: false,
-      lighting: { ambient: 0.9, diffuse: 0.25, specular: 0 },
-      opacity: 0.8,
-    },
-    { type: "scatter3d", mode: "lines", ...axesOf(edges), line: { color: "#5f9bcb", width: 1.5 }, hoverinfo: "skip" },
-    { type: "scatter3d", mode: "markers", ...points(anchors), marker: { size: 3.5, color: BLUE } },
-    {
-      type: "scatter3d",
-      mode: "markers+text",
-      ...points(candidates.map((each) => each.plan), labels),
-      text: labels.map(text),
-      textfont: { size: 13, color: INK },
-      marker: { size: 5, symbol: "diamond", color: candidates.map((each) => (each.plan.values_url ? INK : GREEN)) },
-    },
-    { type: "scatter3d", mode: "markers", ...points([plan], [basis]), marker: { size: 8, color: ORANGE } },
+    { type: "mesh3d", ...points(anchors), i, j, k, color: "#8fc3ec", opacity: 0.45, lighting: { ambient: 0.9, diffuse: 0.3, specular: 0 } },
+    { type: "scatter3d", mode: "lines", ...axesOf(edges), line: { color: "#6fa6d2", width: 1.5 }, hoverinfo: "skip" },
+    markers(anchors, { size: 3.5, color: BLUE }),
+    markers(candidates, { size: 4.5, symbol: "diamond", color: candidates.map((each) => (each.layer ? GREEN : INK)) }),
+    markers(isExact ? [plan] : [], { size: 8, color: ORANGE }),
   ];
 }
 
-function scene({ prediction: { anchors, objectives }, candidates }, camera) {
-  const { font } = layout({ title: "", x_label: "", panels: [] });
-  const plans = [...anchors, ...candidates.map(({ plan }) => plan)];
-  const axes = Object.entries(axesOf(plans)).map(([axis, values], n) => {
-    const [least, most] = [Math.min(...values), Math.max(...values)];
-    const margin = 0.08 * (most - least) || 1;
-    const title = { text: text(`${objectives[n].label} (${objectives[n].unit})`), font: { size: 11 } };
-    return [`${axis}axis`, { title, range: [least - margin, most + margin], nticks: 5, tickfont: { size: 10 }, gridcolor: "#d5dce3", showspikes: false }];
+function scene({ prediction: { anchors, objectives }, candidates }, camera, chart) {
+  const axes = Object.entries(axesOf([...anchors, ...candidates])).map(([axis, values], n) => {
+    const [least, most] = [Math.min, Math.max].map((pick) => pick(...values.filter(Number.isFinite)));
+    const margin = 0.1 * (most - least) || 1;
+    // These titles are read as HTML too, but show its escapes as they are written.
+    const title = { text: `${objectives[n].label} (${objectives[n].unit})`.replaceAll("<", "‹"), font: { size: 12 } };
+    return [`${axis}axis`, { title, range: [least - margin, most + margin], nticks: 5, tickfont: { size: 11 }, gridcolor: "#c5ced7", showspikes: false }];
   });
-  return { font, showlegend: false, margin: { l: 0, r: 0, t: 0, b: 0 }, scene: { ...Object.fromEntries(axes), aspectmode: "cube", dragmode: "turntable", camera } };
+  const annotations = candidates.map(({ label, objectives: [x, y, z] }) => ({ x, y, z, text: `<b>${text(short(label))}</b>`, showarrow: false, yshift: 15 }));
+  const side = Math.min(1, (0.92 * chart.offsetWidth) / chart.offsetHeight) || 1;
+  return { ...Object.fromEntries(axes), annotations, camera, aspectmode: "manual", aspectratio: { x: side, y: side, z: side }, dragmode: "turntable" };
+}
+
+// Where objectives fall in the chart, in pixels.
+function projected(objectives, drawn, camera, { offsetWidth: width, offsetHeight: height }) {
+  const [eye, centre, up] = [camera.eye, camera.center, camera.up].map(({ x, y, z }) => [x, y, z]);
+  const place = [..."xyz"].map((axis, n) => {
+    const [least, most] = drawn[`${axis}axis`].range;
+    return drawn.aspectratio[axis] * ((objectives[n] - least) / (most - least) - 0.5);
+  });
+  const [ray, ahead] = [minus(place, eye), unit(minus(centre, eye))];
+  const right = unit(cross(ahead, up));
+  const scale = height / 2 / Math.tan(FIELD_OF_VIEW / 2) / dot(ray, ahead);
+  return [width / 2 + scale * dot(ray, right), height / 2 - scale * dot(ray, cross(right, ahead))];
 }
 
 export async function surface(root, explorer) {
-  const { anchors, facets, objectives } = explorer.prediction;
-  const chart = part(root, "surface");
-  const tableToggle = part(root, "as-table");
-  pointsTable(root, explorer);
+  const { facets, objectives } = explorer.prediction;
+  const [chart, ring] = [part(root, "surface"), part(root, "moving-point")];
   if (objectives.length !== 3 || facets[0].length !== 3 || !document.createElement("canvas").getContext("webgl")) {
-    Object.assign(tableToggle, { checked: true, disabled: true });
+    Object.assign(part(root, "as-table"), { checked: true, disabled: true });
     part(root, "surface-help").textContent = "Drawing a surface needs three objectives and a browser with WebGL.";
     return;
   }
 
-  let camera = { eye: { x: 1.35, y: -1.65, z: 0.7 }, center: { x: 0, y: 0, z: -0.18 } };
-  let [pointedAt, pressed, timer] = [];
-  const draw = () => Plotly.react(chart, traces(explorer), scene(explorer, camera), config(["toImage", "resetCameraLastSave3d"]));
-  const drawSoon = () => {
+  const { font } = layout({ title: "", x_label: "", panels: [] });
+  let camera = structuredClone(CAMERA);
+  let [drawn, drawnPlan, pointedAt, pressed, timer] = [];
+
+  // Without a graphics card, drawing would hold up the DVHs. A ring follows the sliders instead.
+  function placeRing() {
+    const [x, y] = projected(explorer.plan.objectives, drawn, camera, chart);
+    ring.style.translate = `${x}px ${y}px`;
+    ring.hidden = explorer.isExact && explorer.plan === drawnPlan;
+  }
+
+  async function draw() {
+    if (!chart.offsetWidth) return;
+    [drawn, drawnPlan] = [scene(explorer, camera, chart), explorer.plan];
+    const frame = { font, scene: drawn, showlegend: false, width: chart.offsetWidth, height: chart.offsetHeight, margin: { l: 0, r: 0, t: 0, b: 0 } };
+    await Plotly.react(chart, traces(explorer), frame, { ...config(["resetCameraLastSave3d"]), responsive: false });
+    placeRing();
+  }
+
+  function drawSoon() {
     clearTimeout(timer);
     // Drawing would take the camera back from a hand that is turning it.
     timer = setTimeout(() => (pressed ? drawSoon() : draw()), REST_MS);
-  };
-  await loadPlotly();
-  await draw();
-  explorer.on("plan candidates", drawSoon);
-  drawSoon();
-  new ResizeObserver(() => chart.offsetWidth && Plotly.Plots.resize(chart)).observe(chart);
+  }
 
-  chart.on("plotly_relayout", (changed) => (camera = changed["scene.camera"] ?? camera));
+  await draw();
+  explorer.on("plan", () => {
+    placeRing();
+    clearTimeout(timer);
+    if (explorer.isExact) drawSoon();
+  });
+  explorer.on("candidates", drawSoon);
+  new ResizeObserver(drawSoon).observe(chart);
+
+  for (const type of ["plotly_relayouting", "plotly_relayout"]) {
+    chart.on(type, (changed) => {
+      camera = { ...camera, ...changed["scene.camera"] };
+      placeRing();
+    });
+  }
+  const pointAt = (priorities) => chart.classList.toggle("on-point", Boolean((pointedAt = priorities)));
+  chart.on("plotly_hover", ({ points: [{ data, pointNumber }] }) => pointAt(data.meta?.[pointNumber]));
+  chart.on("plotly_unhover", () => pointAt(null));
   // Plotly's own click fires as a turn begins, and again in every frame while the button is down.
-  chart.on("plotly_hover", ({ points: [{ curveNumber, pointNumber }] }) => {
-    const plans = [anchors, [], anchors, explorer.candidates.map(({ plan }) => plan), []][curveNumber];
-    pointedAt = plans[pointNumber]?.priorities;
-    chart.classList.toggle("on-point", Boolean(pointedAt));
-  });
-  chart.on("plotly_unhover", () => {
-    pointedAt = null;
-    chart.classList.remove("on-point");
-  });
   chart.addEventListener("pointerdown", (event) => (pressed = event));
   addEventListener("pointercancel", () => (pressed = null));
   addEventListener("pointerup", ({ clientX, clientY }) => {
     const isClick = pressed?.button === 0 && Math.hypot(clientX - pressed.clientX, clientY - pressed.clientY) < CLICK_PX;
     pressed = null;
-    if (isClick && pointedAt?.length) explorer.choose(pointedAt);
+    if (isClick && pointedAt) explorer.choose(pointedAt);
   });
-  chart.dataset.drawn = "";
 }
