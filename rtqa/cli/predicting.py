@@ -83,8 +83,8 @@ def prepare(
         advice = f"{error} Give your clinic's own with --model. --real-patient predicts anyway."
     except scopes.BeyondRange as error:
         advice = (
-            f"{error} Check which structures were taken, name any with --structures, or use "
-            "another model. --beyond-range predicts anyway, with unknown accuracy."
+            f"{error} Name others with --structures, or use another model. --beyond-range "
+            "predicts anyway, with unknown accuracy."
         )
     raise InputError(f"{advice} The model was trained on: {trained_on}")
 

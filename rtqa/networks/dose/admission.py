@@ -68,7 +68,11 @@ def admit(card: ModelCard, patient: PatientParts, choices: Choices) -> Admitted:
     elif position != usual:
         found.refusals.append(f"The patient lies {position}; the model has seen only {usual}.")
     if found.refusals and not choices.beyond_range:
-        raise BeyondRange(f"This patient is outside the model's range. {' '.join(found.refusals)}")
+        taken = ", ".join(f"{role}={each.name}" for role, each in roles.items())
+        raise BeyondRange(
+            f"This patient is outside the model's range. {' '.join(found.refusals)} "
+            f"The structures taken are {taken}."
+        )
     doubt = ""
     if scope.synthetic and not patient.synthetic:
         doubt = "The model has seen only synthetic patients. Its error for a real one is unknown."

@@ -56,9 +56,9 @@ class CasePredictor:
         self.card, self.scope = model.card, Scope.of(model.card)
         admitted = admit(model.card, patient, choices)
         self.roles, self.body, self.basis = admitted.roles, admitted.body, admitted.basis
-        self.grid = admitted.anatomy.grid
-        self._predictor = Predictor(model.network, admitted.anatomy)
-        self._placing = Placing.of(admitted.anatomy, self._predictor.where)
+        self.anatomy, self.grid = admitted.anatomy, admitted.anatomy.grid
+        self._predictor = Predictor(model.network, self.anatomy)
+        self._placing = Placing.of(self.anatomy, self._predictor.where)
 
     def plan(self, priorities: Mapping[str, float] | None = None) -> PredictedPlan:
         return next(self.plans([priorities or {}]))
