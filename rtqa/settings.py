@@ -58,6 +58,7 @@ RTQA_APPS = [
     "apps.dosecheck",
     "apps.optimisation",
     "apps.dosetraining",
+    "apps.doseprediction",
 ]
 INSTALLED_APPS = [
     *RTQA_APPS,
@@ -215,6 +216,8 @@ if CELERY_BROKER_URL.startswith("filesystem:"):
         "polling_interval": 0.1,
     }
 CELERY_TASK_DEFAULT_QUEUE = "quick"
+# Not "gpu", where a planner would wait behind a training.
+RTQA_PREDICTION_QUEUE = env.str("RTQA_PREDICTION_QUEUE", "") or "quick"
 CELERY_TASK_IGNORE_RESULT = True  # the job's row holds the outcome
 CELERY_WORKER_POOL = "solo"  # one process a worker: small, and it keeps its models loaded
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

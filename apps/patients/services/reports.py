@@ -8,6 +8,7 @@ from apps.accounts.models import Role, User
 from apps.accounts.permissions import require_role
 from apps.patients.models import EVALUATION, Case
 from apps.patients.selectors import case_notices
+from apps.registry.models import ModelVersion
 from apps.reports.document import Document
 from apps.reports.models import Report
 from apps.reports.services import report_create
@@ -15,7 +16,13 @@ from apps.reports.services import report_create
 
 @transaction.atomic
 def case_report_create(
-    *, user: User, case: Case, kind: str, document: Document, of_anatomy: bool = False
+    *,
+    user: User,
+    case: Case,
+    kind: str,
+    document: Document,
+    of_anatomy: bool = False,
+    model_version: ModelVersion | None = None,
 ) -> Report:
     """Adds the patient and the notices. The report is listed on the case, and deleted with it."""
     facts = {
@@ -29,7 +36,9 @@ def case_report_create(
         ),
         facts={**facts, **document.facts, **facts},  # first, and never replaced
     )
-    report = report_create(user=user, kind=kind, document=document, demo=case.demo)
+    report = report_create(
+        user=user, kind=kind, document=document, model_version=model_version, demo=case.demo
+    )
     case.reports.add(report)
     return report
 

@@ -1,0 +1,1 @@
+"""Predicted doses and Pareto surfaces, and the planner's page."""

@@ -1,0 +1,1 @@
+"""Every write: starting a prediction, and what is done with its plans."""

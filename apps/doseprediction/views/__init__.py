@@ -1,0 +1,1 @@
+"""The pages, and the data that the planner's page fetches."""
