@@ -45,7 +45,7 @@ class Prediction(Immutable):
     planned_map = models.ForeignKey("viewer.DoseMap", models.CASCADE, null=True, related_name="+")
     review = models.JSONField(null=True)
     report = models.OneToOneField(
-        "reports.Report", models.CASCADE, null=True, related_name="prediction"
+        "reports.Report", models.CASCADE, null=True, related_name="dose_prediction"
     )
 
     software_version = models.CharField(max_length=50)
