@@ -9,14 +9,15 @@ from typer.testing import CliRunner
 from rtqa.cli import app
 from rtqa.dicom.doses import read_dose
 from rtqa.dicom.files import read_file
-from rtqa.dicom.writing import Patient, to_bytes, write_ct, write_structure_set
+from rtqa.dicom.writing import Patient, to_bytes, write_ct, write_dose, write_structure_set
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Grid, Volume
 from rtqa.geometry.structures import ContourPlane, Structure
 from rtqa.networks.dose.anatomy import Treatment
+from rtqa.networks.dose.basis import Sizes
+from rtqa.networks.dose.beam_network import BeamNetwork
 from rtqa.networks.dose.contours import anatomy_of
-from rtqa.networks.dose.model import DEFAULT, DoseModel
-from rtqa.networks.dose.network import DoseNetwork, Sizes
+from rtqa.networks.dose.model import METHODS, DoseModel
 from rtqa.networks.dose.ranges import measure, range_of
 from rtqa.store.folders import ModelCard
 from rtqa.verification.reference import origin_of
@@ -49,22 +50,30 @@ def model(tmp_path_factory):
     sizes, folder = Sizes(unet=(8,), view=8, head=8), tmp_path_factory.mktemp("model")
     card = ModelCard(
         task="dose-cubes",
-        method=DEFAULT,
+        method=METHODS[BeamNetwork],
         trained_on="No patient at all.",
         input_range=range_of([measure(anatomy()), measure(anatomy(ct=None))]),
-        settings={"treatment": asdict(TREATMENT), "sizes": asdict(sizes)},
+        settings={
+            "treatment": asdict(TREATMENT),
+            "sizes": asdict(sizes),
+            "dvh_errors": {"ptv70": {"D98": {"bias_pct": 0, "sd_pct": 2, "patients": 20}}},
+        },
     )
-    DoseModel(card, DoseNetwork(TREATMENT, sizes)).to_folder().save(folder)
+    DoseModel(card, BeamNetwork(TREATMENT, sizes)).to_folder().save(folder)
     return folder
 
 
 @pytest.fixture
 def predict(model, tmp_path):
-    def run(*options, structures=(BODY, PTV, PAROTID), position="HFS"):
+    def run(*options, structures=(BODY, PTV, PAROTID), position="HFS", dose_gy=0, comment=""):
         patient, case = Patient.synthetic(), tmp_path / "case"
         ct = write_ct(patient, CT, position=position) if position else []
         case.mkdir(exist_ok=True)
-        for number, each in enumerate([*ct, write_structure_set(patient, structures, ct=ct)]):
+        files = [*ct, write_structure_set(patient, structures, ct=ct)]
+        if dose_gy:
+            flat = Volume(GRID, CT.values_zyx + dose_gy)
+            files.append(write_dose(patient, flat, plan_uid=None, comment=comment))
+        for number, each in enumerate(files):
             (case / f"{number}.dcm").write_bytes(to_bytes(each))
         arguments = ["predict", "dose", case, "--model", model, "--out", tmp_path / "dose.dcm"]
         return CliRunner().invoke(app, [*map(str, arguments), *options], catch_exceptions=False)
@@ -112,6 +121,7 @@ def test_a_patient_beyond_the_range_needs_the_users_word(predict):
         (("--structures", "rectum=Skin"), "ptv70, ptv56, parotid_l"),
         (("--structures", "parotid_l=none"), "had parotid_l, and this one has not"),
         (("--structures", "ptv56=Lt Parotid"), "Give the prescription of ptv56"),
+        (("--priorities", "ptv70=1"), "has no priorities"),
         (("--prescription-gy", "7000"), "in Gy"),
         (("--prescription-gy", "70,5"), "write it as"),
         (("--prescription-gy", "ptv56=56"), "but no structure"),
@@ -133,6 +143,41 @@ def test_only_a_prediction_is_overwritten(predict, tmp_path):
     (tmp_path / "dose.dcm").write_text("The planning system's.")
     with pytest.raises(InputError, match="did not write"):
         predict()
+
+
+def test_goals_are_written_and_may_be_written_again(predict, tmp_path):
+    predict("--goals", str(tmp_path / "goals.csv"))
+    record = json.loads(predict("--goals", str(tmp_path / "goals.csv"), "--json").stdout)
+    first = record["goals"]["goals"][0]["goal"]
+    assert f"PTV_70,ptv70,{first}," in (tmp_path / "goals.csv").read_text()
+    with pytest.raises(InputError, match="did not write"):
+        predict("--goals", str(tmp_path / "case" / "0.dcm"))
+
+
+def test_the_cases_own_dose_is_compared_unless_it_is_a_prediction(predict, tmp_path):
+    found = json.loads(predict("--json", dose_gy=30).stdout)["comparison"]
+    assert found["verdict"] == "warn"
+    assert (found["rows"][0]["planned_gy"], found["rows"][0]["verdict"]) == (
+        pytest.approx(30),
+        "warn",
+    )
+    assert found["rows"][-1]["verdict"] == "not_checked"
+    assert "PTV_70 D98 is 30.0 Gy in the plan" in predict(dose_gy=30).stderr
+    again = json.loads(predict("--json", dose_gy=30, comment="Predicted").stdout)
+    assert again["comparison"] is None
+
+
+def test_the_ct_gives_an_outline_that_is_missing(predict):
+    found = predict(
+        "--beyond-range",
+        "--json",
+        "--structures",
+        "ptv56=none",
+        structures=(PTV, PAROTID, cube("PTV_54", -30)),
+    )
+    warnings = " ".join(json.loads(found.stdout)["warnings"])
+    assert "taken from the CT" in warnings
+    assert "Not taken as targets: PTV_54." in warnings
 
 
 def test_a_fine_ct_is_averaged_on_its_own_slices():

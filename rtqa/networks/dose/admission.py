@@ -36,7 +36,7 @@ def admit(card: ModelCard, patient: PatientParts, choices: Choices) -> Admitted:
     scope = Scope.of(card)
     scope.require_patient(synthetic=patient.synthetic, enabled=choices.real_patients)
     notes, warnings = list(patient.notes), list[str]()
-    roles = _roles(scope, patient, choices, notes if patient.synthetic else warnings)
+    roles = _roles(scope, patient, choices, notes, warnings)
     body = _body(patient, choices.outer_contour, notes, warnings)
     if body in roles.values():
         raise InputError(f"{body.name} is the outer contour, and cannot have a role as well.")
@@ -92,7 +92,7 @@ def admit(card: ModelCard, patient: PatientParts, choices: Choices) -> Admitted:
 
 
 def _roles(
-    scope: Scope, patient: PatientParts, choices: Choices, remarks: list[str]
+    scope: Scope, patient: PatientParts, choices: Choices, notes: list[str], warnings: list[str]
 ) -> dict[str, Structure]:
     drawn, treatment = patient.contoured, scope.treatment
     named = scope.named_for(drawn, choices.structures, synthetic=patient.synthetic)
@@ -102,6 +102,7 @@ def _roles(
     if flat := [each.name for each in roles.values() if not each.slabs.volume_cc]:
         raise InputError(f"These contours enclose no volume: {', '.join(flat)}. Check them.")
     if spare := spare_targets(drawn, list(roles.values())):
+        remarks = warnings if named == choices.structures else notes  # a synthetic pelvis's PTV1
         remarks.append(f"Not taken as targets: {', '.join(each.name for each in spare)}.")
     return roles
 
