@@ -17,7 +17,6 @@ from apps.registry.models import ModelVersion
 from apps.registry.services import model_folder
 from rtqa.analysis.dvh import Dvh, compute_dvhs
 from rtqa.geometry.grid import Volume
-from rtqa.geometry.masks import mask
 from rtqa.networks.dose.inputs import PatientParts
 from rtqa.networks.dose.model import DoseModel
 from rtqa.networks.dose.prediction import CasePredictor, PredictedPlan
@@ -50,10 +49,9 @@ def calculated_figures(
     prediction: Prediction, dose_gy: Volume, predicted_gy: Volume, why_not: str = ""
 ) -> dict[str, Any]:
     """With the RMSE inside the body, on the slices that hold a structure."""
-    predictor, grid = predictor_of(prediction), predicted_gy.grid
-    drawn = np.any([mask(each, grid).any(axis=(1, 2)) for each in predictor.roles.values()], axis=0)
-    apart_gy = dose_gy.resampled(grid).values_zyx - predicted_gy.values_zyx
-    apart_gy = apart_gy[mask(predictor.body, grid) & drawn[:, None, None]]
+    anatomy = predictor_of(prediction).anatomy
+    apart_gy = dose_gy.resampled(predicted_gy.grid).values_zyx - predicted_gy.values_zyx
+    apart_gy = apart_gy[anatomy.body & anatomy.slices_with_a_structure[:, None, None]]
     covered_gy = apart_gy[np.isfinite(apart_gy)]
     rmse_gy = float(np.sqrt(np.square(covered_gy).mean(dtype=float))) if covered_gy.size else None
     return figures_of(prediction, _dvhs(prediction, dose_gy, {}), why_not) | {

@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from apps.doseprediction.models import Plan, Prediction
 from apps.optimisation import selectors as optimiser
 from apps.optimisation.models import Start
-from apps.optimisation.structures import LABELS
 from apps.patients.models import Case
 from apps.registry.models import ModelVersion
 from apps.registry.selectors import require_serves_real_patients, serves_real_patients
@@ -96,6 +95,8 @@ def require_ready(plan: Plan) -> None:
 
 
 def why_no_optimiser(prediction: Prediction) -> str:
+    from apps.optimisation.structures import LABELS
+
     if not scope_of(prediction.version).planned_with:
         return "The model did not learn from the plans of rtqa's optimiser, so cannot predict one."
     if not optimiser.can_optimise(prediction.case):

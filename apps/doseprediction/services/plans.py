@@ -39,7 +39,8 @@ def plan_ask(*, user: User, prediction: Prediction, priorities: Mapping[str, flo
     first = next(iter(stated.values()), 1)
     ratios = scope.priorities({name: float(f"{each / first:.4g}") for name, each in stated.items()})
     _lock(prediction)
-    plan, _ = prediction.plans.get_or_create({"priorities": ratios}, key=priorities_text(ratios))
+    key = priorities_text(ratios)
+    plan, _ = prediction.plans.get_or_create(key=key, defaults={"priorities": ratios})
     if not plan.is_ready:
         selectors.require_current(prediction)
         transaction.on_commit(partial(tasks.send, plan.pk))
