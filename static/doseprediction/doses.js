@@ -57,7 +57,7 @@ export async function doses(root, explorer, viewer) {
   async function layerOf(plan) {
     if (!plan.layer) await fetchSteps(plan);
     const described = plan.layer ?? { axes_mm, values: blendDose(partsOf(plan), new Float32Array(voxels)) };
-    const layer = new Layer({ ...described, key: "reference", label: short(plan.label), highest: chosen.highest, prescription_gy });
+    const layer = new Layer({ ...described, key: "reference", label: short(plan.label), detail: "", highest: chosen.highest, prescription_gy });
     await layer.load();
     return layer;
   }

@@ -7,7 +7,7 @@ import { areSame, blendedPlan } from "./blending.js";
 const LETTERS = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"];
 const MOST_DRAWN = 3;
 
-export const ratioText = (priorities) => priorities.map((each) => Number(each.toPrecision(3))).join("\u200a:\u200a");
+export const ratioText = (priorities) => priorities.map((each) => Number(each.toPrecision(each < 1 ? 2 : 3))).join("\u200a:\u200a");
 
 // A predicted plan's dose, fetched once.
 export async function fetchSteps(plan) {

@@ -55,7 +55,7 @@ export function sliders(root, explorer) {
       const [least, most] = reach(place, weights).map(along);
       input.value = stepOf(weights[place]);
       input.style.cssText = `--least: ${least}; --most: ${most}`;
-      part(row, "weight").textContent = `× ${ratioText([weights[place]])}`;
+      part(row, "weight").textContent = `×${ratioText([weights[place]])}`;
       part(row, "objective").textContent = `${figure(value)}${unit}`;
       input.ariaValueText = `${ratioText([weights[place]])}, giving ${objectives[place].label} ${figure(value)}${unit}`;
       const change = Number((value - (reference?.objectives[place] ?? NaN)).toFixed(1));

@@ -49,12 +49,12 @@ function scene({ prediction: { anchors, objectives }, candidates }, camera, char
     return [`${axis}axis`, { title, range: [least - margin, most + margin], nticks: 5, tickfont: { size: 11 }, gridcolor: "#c5ced7", showspikes: false }];
   });
   const annotations = candidates.map(({ label, objectives: [x, y, z] }) => ({ x, y, z, text: `<b>${text(short(label))}</b>`, showarrow: false, yshift: 15 }));
-  const side = Math.min(1, (0.92 * chart.offsetWidth) / chart.offsetHeight) || 1;
+  const side = Math.min(0.95, (0.82 * chart.offsetWidth) / chart.offsetHeight) || 1;
   return { ...Object.fromEntries(axes), annotations, camera, aspectmode: "manual", aspectratio: { x: side, y: side, z: side }, dragmode: "turntable" };
 }
 
 // Where objectives fall in the chart, in pixels.
-function projected(objectives, drawn, camera, { offsetWidth: width, offsetHeight: height }) {
+function projected(objectives, { scene: drawn, width, height }, camera) {
   const [eye, centre, up] = [camera.eye, camera.center, camera.up].map(({ x, y, z }) => [x, y, z]);
   const place = [..."xyz"].map((axis, n) => {
     const [least, most] = drawn[`${axis}axis`].range;
@@ -71,25 +71,25 @@ export async function surface(root, explorer) {
   const [chart, ring] = [part(root, "surface"), part(root, "moving-point")];
   if (objectives.length !== 3 || facets[0].length !== 3 || !document.createElement("canvas").getContext("webgl")) {
     Object.assign(part(root, "as-table"), { checked: true, disabled: true });
-    part(root, "surface-help").textContent = "Drawing a surface needs three objectives and a browser with WebGL.";
+    Object.assign(part(root, "surface-help"), { className: "", textContent: "Drawing a surface needs three objectives and a browser with WebGL." });
     return;
   }
 
   const { font } = layout({ title: "", x_label: "", panels: [] });
   let camera = structuredClone(CAMERA);
-  let [drawn, drawnPlan, pointedAt, pressed, timer] = [];
+  let [frame, drawnPlan, pointedAt, pressed, timer] = [];
 
   // Without a graphics card, drawing would hold up the DVHs. A ring follows the sliders instead.
   function placeRing() {
-    const [x, y] = projected(explorer.plan.objectives, drawn, camera, chart);
+    const [x, y] = projected(explorer.plan.objectives, frame, camera);
     ring.style.translate = `${x}px ${y}px`;
     ring.hidden = explorer.isExact && explorer.plan === drawnPlan;
   }
 
   async function draw() {
     if (!chart.offsetWidth) return;
-    [drawn, drawnPlan] = [scene(explorer, camera, chart), explorer.plan];
-    const frame = { font, scene: drawn, showlegend: false, width: chart.offsetWidth, height: chart.offsetHeight, margin: { l: 0, r: 0, t: 0, b: 0 } };
+    drawnPlan = explorer.plan;
+    frame = { font, scene: scene(explorer, camera, chart), showlegend: false, width: chart.offsetWidth, height: chart.offsetHeight, margin: { l: 0, r: 0, t: 0, b: 0 } };
     await Plotly.react(chart, traces(explorer), frame, { ...config(["resetCameraLastSave3d"]), responsive: false });
     placeRing();
   }

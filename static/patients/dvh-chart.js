@@ -16,12 +16,13 @@ export const highestGy = (curves) => Math.max(...curves.map((curve) => curve.dos
 export async function drawDvhs(figure, curves, { prescriptionGy, relativeDose, absoluteVolume, mostGy = 0 }) {
   await loadPlotly();
   const perGy = relativeDose ? 100 / prescriptionGy : 1;
-  const data = curves.map(({ name, colour, curve, volume_cc: volumeCc, visible, width, dash }) => {
+  const data = curves.map(({ name, colour, curve, volume_cc: volumeCc, visible, width, dash, uid }) => {
     const cc = curve.volume_pct.map((pct) => (pct * volumeCc) / 100);
     return {
       type: "scatter",
       mode: "lines",
       name: text(name),
+      uid,
       visible,
       x: curve.dose_gy.map((gy) => gy * perGy),
       y: absoluteVolume ? cc : curve.volume_pct,
