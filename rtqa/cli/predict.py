@@ -118,7 +118,14 @@ def dose(
         print_json(record | {"out": str(out)}, started=started)
         return
     _print_dose(record)
-    tell([*basis.provenance(found.priorities), *record["notes"]])
+    labels = _objective_labels(predictor)
+    tell(f"{labels[role]}: {pct:.1f}" for role, pct in found.objectives_pct.items())
+    said = [
+        *basis.provenance(found.priorities),
+        *record["notes"],
+        *(review.notes if review else ()),
+    ]
+    tell(dict.fromkeys(said))
 
 
 @app.command()
@@ -145,7 +152,6 @@ def pareto(
     as_json: AsJson = False,
 ) -> None:
     """Predict the trade-offs between plans of different priorities."""
-    from rtqa.analysis.objectives import objective_label
     from rtqa.dicom.cases import read_case
     from rtqa.networks.dose import prediction  # noqa: F401 (loaded before the clock starts)
     from rtqa.networks.dose.export import priorities_text
@@ -173,10 +179,7 @@ def pareto(
     if as_json:
         print_json(record, started=started)
         return
-    headings = (
-        f"{basis.structures[role]} {objective_label(role, basis.prescriptions_gy)} (%)"
-        for role in scope.treatment.priorities
-    )
+    headings = _objective_labels(predictor).values()
     rows = (
         [
             str(number),
@@ -188,6 +191,14 @@ def pareto(
     )
     print_table(("Plan", "Priorities", *headings, "Dominated by"), rows)
     tell([*basis.provenance(), *record["notes"]])
+
+
+def _objective_labels(predictor: "CasePredictor") -> dict[str, str]:
+    from rtqa.analysis.objectives import objective_label
+
+    names, targets = predictor.basis.structures, predictor.basis.prescriptions_gy
+    traded = predictor.scope.treatment.priorities
+    return {role: f"{names[role]} {objective_label(role, targets)} (%)" for role in traded}
 
 
 def _review(
@@ -230,4 +241,3 @@ def _print_dose(record: dict[str, Any]) -> None:
             for each in review["rows"]
         )
         print_table(("The case's plan", "Figure", *_REVIEWED.values(), "Verdict"), rows)
-        tell(review["notes"])

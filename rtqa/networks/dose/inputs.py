@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class PatientParts:
     structures: Sequence[Structure]
     ct: Volume | None = None  # in HU
-    ct_position: str = ""  # HFS and so on, if the CT states it
+    ct_position: str = ""  # HFS and so on, if the CT or else the plan states it
     synthetic: bool = False
     planned_gy: tuple[float, ...] = ()  # the prescriptions in the case's own plan
     notes: tuple[str, ...] = ()  # from reading the case
@@ -28,12 +28,14 @@ class PatientParts:
         if case.has("ct"):
             case.require("slices")
         ct, planned_gy = case.ct if case.has("ct") else None, []
+        positions = [ct.patient_position] if ct else []
         with suppress(InputError):  # a prediction needs no plan
+            positions += [beam.patient_position for beam in case.plan.treatment_beams]
             planned_gy = [each.dose_gy for each in case.plan.prescriptions if each.dose_gy]
         return cls(
             structures=case.structure_set.structures,
             ct=ct.volume if ct else None,
-            ct_position=ct.patient_position if ct else "",
+            ct_position=next(filter(None, positions), ""),
             synthetic=case.patient.is_synthetic,
             planned_gy=tuple(planned_gy),
             notes=(*case.case.notes, *case.structure_set.notes, *(ct.notes if ct else ())),
