@@ -72,9 +72,9 @@ class Cohort(models.Model):
     patients = models.PositiveIntegerField(default=20, validators=between(2, 200))
     plans = models.PositiveIntegerField(
         "plans for each",
-        default=9,
+        default=4,
         validators=between(3, 25),
-        help_text="9 span priorities from 1/3 to 3, and 25 from 1/9 to 9.",
+        help_text="Patients take the 25 sets of priorities in turn. More patients teach the most.",
     )
     first_seed = models.PositiveIntegerField(default=1000, validators=between(0, 9800))
     job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, blank=True, related_name="+")
@@ -179,6 +179,10 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("dosetraining:study", args=[self.pk])
+
+    @property
+    def is_paper(self) -> bool:
+        return self.method == DoseMethod.PAPER
 
 
 class Participant(models.Model):

@@ -2,6 +2,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import FileResponse
 from django.utils.functional import cached_property
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
@@ -10,7 +11,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
+from apps.accounts.models import Role
 from apps.accounts.permissions import user_of
+from apps.common.negotiation import FileNegotiation
+from apps.common.validation import valid
 from apps.registry import selectors, services
 from apps.registry.filtersets import ModelVersionFilter
 from apps.registry.models import ModelVersion
@@ -51,6 +55,7 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet):
 
     queryset = ModelVersion.objects.all()
     filterset_class = ModelVersionFilter
+    read_role = Role.VIEWER
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         services.starters_register()
@@ -70,11 +75,15 @@ class ModelVersionViewSet(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"], url_path="real-patients")
     def real_patients(self, request: Request, pk: str) -> Response:
         """Enables a version trained on synthetic patients for real ones, or disables it."""
-        asked = EnablingSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        version = self.get_object()
-        services.version_enable(user=user_of(request), version=version, **asked.validated_data)
+        version, asked = self.get_object(), valid(EnablingSerializer, request)
+        services.version_enable(user=user_of(request), version=version, **asked)
         return Response(self.get_serializer(version).data)
+
+    @extend_schema(responses={(200, "application/zip"): bytes})
+    @action(detail=True, content_negotiation_class=FileNegotiation, read_role=Role.PHYSICIST)
+    def folder(self, request: Request, pk: str) -> FileResponse:
+        """The version's folder, zipped, for a command's `--model`."""
+        return services.folder_download(user=user_of(request), version=self.get_object())
 
 
 router = SimpleRouter()

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from django.db import IntegrityError, transaction
 from django.db.models import Max
+from django.http import FileResponse
 
 from apps.accounts.models import Role, User
 from apps.accounts.permissions import require_role
 from apps.audit.services import record
 from apps.registry.models import Activation, Enabling, ModelVersion
 from apps.registry.selectors import is_synthetic
-from apps.registry.storage import checksum_of, folder_store, stored_folder
+from apps.registry.storage import checksum_of, folder_store, stored_folder, zipped_folder
 from rtqa.dose.model_files import TASK as BEAM_MODEL
 from rtqa.errors import InputError
 from rtqa.store.folders import CARD, STARTERS, ModelFolder
@@ -92,6 +93,13 @@ def version_enable(*, user: User, version: ModelVersion, enabled: bool) -> None:
     Enabling.objects.create(version=version, enabled=enabled, user=user)
     action = "model.enabled_for_real_patients" if enabled else "model.disabled_for_real_patients"
     record(user=user, action=action, subject=version)
+
+
+def folder_download(*, user: User, version: ModelVersion) -> FileResponse:
+    """A zip of the folder that a command's `--model` takes."""
+    require_role(user, Role.PHYSICIST)
+    record(user=user, action="model.exported", subject=version)
+    return zipped_folder(version.checksum, name=f"{version.task}-v{version.number}")
 
 
 @lru_cache(maxsize=8)

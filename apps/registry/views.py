@@ -2,9 +2,11 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest
 from django.shortcuts import get_object_or_404
-from django.views.generic import DetailView
+from django.views.generic import DetailView, View
 
+from apps.accounts.models import Role
 from apps.common.views import ActionView, PageMixin, TableView
 from apps.registry import selectors, services
 from apps.registry.filtersets import ModelVersionFilter
@@ -63,3 +65,11 @@ class EnableView(ActionView):
         state = "may now" if self.enabled else "may no longer"
         messages.success(self.request, f"{version} {state} be used for real patients.")
         return version
+
+
+class FolderView(PageMixin, View):
+    role = Role.PHYSICIST
+
+    def get(self, request: HttpRequest, pk: int) -> FileResponse:
+        version = get_object_or_404(ModelVersion, pk=pk)
+        return services.folder_download(user=self.user, version=version)

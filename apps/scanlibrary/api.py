@@ -15,6 +15,7 @@ from apps.accounts.models import Role
 from apps.accounts.permissions import user_of
 from apps.common.negotiation import FileNegotiation
 from apps.jobs.api import JobSerializer
+from apps.registry.services import folder_download
 from apps.scanlibrary import filtersets, selectors, serializers
 from apps.scanlibrary.forms import training_arguments
 from apps.scanlibrary.models import LibrarySet, Prediction, Training
@@ -144,7 +145,7 @@ class TrainingViewSet(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, content_negotiation_class=FileNegotiation, read_role=Role.PHYSICIST)
     def folder(self, request: Request, pk: str) -> FileResponse:
         """The version's folder, zipped, for `rtqa scans … --model`."""
-        return training.folder_download(user=user_of(request), version=self.get_object().version)
+        return folder_download(user=user_of(request), version=self.get_object().version)
 
 
 router = SimpleRouter()

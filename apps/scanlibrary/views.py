@@ -12,6 +12,7 @@ from apps.beamdata.models import ScanSet
 from apps.beamdata.selectors import confirmed_sets
 from apps.common.extensions import Link
 from apps.common.views import ActionView, PageMixin, ServiceFormView, TableView
+from apps.registry.services import folder_download
 from apps.scanlibrary import filtersets, forms, selectors, tables
 from apps.scanlibrary.models import LibrarySet, Prediction, Training
 from apps.scanlibrary.services import library, prediction, training
@@ -202,4 +203,4 @@ class FolderView(PageMixin, View):
 
     def get(self, request: HttpRequest, pk: int) -> FileResponse:
         version = get_object_or_404(Training, pk=pk).version
-        return training.folder_download(user=self.user, version=version)
+        return folder_download(user=self.user, version=version)

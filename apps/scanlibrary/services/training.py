@@ -1,21 +1,16 @@
-"""Starting a training job, and handing out a model's folder."""
+"""Starting a training job."""
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from django.http import FileResponse
-
 from apps.accounts.models import Role, User
 from apps.accounts.permissions import require_role
-from apps.audit.services import record
 from apps.beamdata.wording import counted
 from apps.common.files import store_once
 from apps.common.text import storable
 from apps.jobs.models import Job
 from apps.jobs.services import job_start
-from apps.registry.models import ModelVersion
-from apps.registry.storage import zipped_folder
 from apps.scanlibrary import selectors, tasks
 from apps.scanlibrary.models import Method
 from apps.scanlibrary.vendor import vendor_scans
@@ -64,10 +59,3 @@ def training_start(
         vendor_files=stored,
         vendor_given=asdict(given),
     )
-
-
-def folder_download(*, user: User, version: ModelVersion) -> FileResponse:
-    """A zip of the folder that `rtqa scans … --model` takes."""
-    require_role(user, Role.PHYSICIST)
-    record(user=user, action="model.exported", subject=version)
-    return zipped_folder(version.checksum, name=f"{version.task}-v{version.number}")
