@@ -15,6 +15,10 @@ from apps.optimisation.selectors import dose_map_of
 from apps.optimisation.structures import LABELS
 from rtqa.analysis.goals import Goal
 from rtqa.analysis.objectives import objective_label
+from rtqa.analysis.verdicts import Verdict
+
+
+TO_TYPE_IN = "Goals to type in, with their margins"
 
 
 class Page:
@@ -79,6 +83,8 @@ class Page:
                 "layer": dose_map_of(optimisation).layer(),
                 "predicted": self.predicted(trial.plan),
             }
+            if (report := optimisation.result.report).verdict != Verdict.PASS:
+                plan["notes"].append(report.summary)
             return {"plan": plan}
         if not (job and job.is_active):
             why = optimisation.refusal or (job and job.error) or "It was cancelled."
@@ -144,7 +150,7 @@ class Page:
                 | {"comparison": goal.comparison, "limit": goal.limit, "variation": goal.variation}
             )
         planning = selectors.planning_goals_of(anchor).goals
-        return rows + [_row("Goals to type in", each.structure, each.goal) for each in planning]
+        return rows + [_row(TO_TYPE_IN, each.structure, each.goal) for each in planning]
 
     def _in_order(self, by_role: Mapping[str, float]) -> list[float]:
         return [by_role[role] for role in self.scope.treatment.priorities]

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from django.conf import settings
 
+from apps.accounts.models import Role
 from apps.jobs.kinds import Queue, job
 from apps.jobs.runner import Run
 from apps.patients.warming import warm
@@ -24,7 +25,7 @@ def predict(run: Run, **arguments: Any) -> None:
     predict_and_store(run, **arguments)
 
 
-@job("doseprediction.compare", queue=QUEUE)
+@job("doseprediction.compare", queue=QUEUE, role=Role.VIEWER)
 def compare(run: Run, *, trial_id: int) -> None:
     run.progress(0, "Comparing with the prediction")
     warm()

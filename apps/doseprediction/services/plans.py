@@ -20,6 +20,7 @@ from apps.jobs.services import job_start
 from apps.optimisation.models import Optimisation
 from apps.optimisation.services import optimisation_start
 from apps.patients import storage
+from apps.patients.services.locking import lock_cases
 from rtqa.errors import InputError
 
 MOST_KEPT = 20  # of a prediction's plans that are neither anchors, pinned nor optimised
@@ -91,6 +92,7 @@ def plan_unpin(*, user: User, plan: Plan) -> None:
 @transaction.atomic
 def trial_start(*, user: User, prediction: Prediction, priorities: Mapping[str, float]) -> Trial:
     """Optimises a plan with the prediction's inputs, unless that is done or under way."""
+    lock_cases()  # before the prediction, as deleting a case does
     plan = plan_ask(user=user, prediction=prediction, priorities=priorities)
     if earlier := Trial.objects.filter(plan=plan).first():
         if earlier.figures or (earlier.job and earlier.job.is_active):

@@ -129,12 +129,8 @@ class PredictionView(PageMixin):
             "Change the choices": again_url,
             "The model": version.get_absolute_url(),
         }
-        made = (
-            f"{prediction} was made by {prediction.created_by} on {prediction.created_at:%Y-%m-%d} "
-            f"with {version} and rtqa {prediction.software_version}."
-        )
         roles = ", ".join(f"{role}: {name}" for role, name in basis.structures.items())
-        notes = [made, basis.provenance()[1], f"Structures: {roles}.", *basis.notes]
+        notes = [basis.provenance()[1], f"Structures: {roles}.", *basis.notes]
         notes += [
             each for each in case_notices(case, of_anatomy=True) if each not in basis.warnings
         ]
