@@ -17,7 +17,6 @@ from rtqa.analysis.goals import Goal
 from rtqa.analysis.objectives import objective_label
 from rtqa.analysis.verdicts import Verdict
 
-
 TO_TYPE_IN = "Goals to type in, with their margins"
 
 

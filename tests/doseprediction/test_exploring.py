@@ -13,9 +13,11 @@ from apps.doseprediction.models import Plan, Prediction
 from apps.doseprediction.services import plans
 from apps.home.services import demo_remove
 from apps.jobs.models import Job
+from apps.jobs.services import job_cancel
 from apps.optimisation.selectors import objectives_pct_of
 from apps.patients.models import Case
 from apps.patients.services.protocols import protocol_save
+from apps.registry.services import version_enable
 from apps.viewer import folders
 from rtqa.dicom.doses import read_dose
 from rtqa.errors import InputError
@@ -172,3 +174,26 @@ def test_the_optimiser_runs_once_on_a_point_and_is_compared(
     assert 1 < result["rmse_pct"] < 100
     plan = api_as("viewer").get(f"/api/v1/predicted-plans/{optimisation.trial.plan_id}/").json()
     assert plan["optimised"]["figures"]["rmse_pct"] == result["rmse_pct"]
+
+
+def test_a_real_patient_is_optimised_only_with_a_beam_model(
+    prediction, predict, beam_model, planner, physicist, monkeypatch
+):
+    monkeypatch.setattr(Case, "is_synthetic", False)
+    version_enable(user=physicist, version=prediction.version, enabled=True)
+    case, point = prediction.case, {"user": planner, "priorities": {"bladder": 3}}
+    [ptv] = [each["number"] for each in prediction.structures if each["role"] == "ptv"]
+    stated = {"structures": {"ptv": ptv}, "prescriptions_gy": {"ptv": 60}, "fractions": 20}
+    with pytest.raises(InputError, match="ptv could be"):
+        predict(case)
+    with pytest.raises(InputError, match="needs an approved beam model"):
+        plans.trial_start(prediction=predict(case, **stated), **point)
+
+    complete = predict(case, beam_model=beam_model.pk, **stated)
+    monkeypatch.setattr("apps.jobs.services.send", lambda job: None)
+    asked = plans.trial_start(prediction=complete, **point).optimisation
+    assert (asked.beam_model, asked.prescription_gy, asked.fractions) == (beam_model, 60, 20)
+    assert asked.structures["ptv"] == ptv
+
+    job_cancel(user=planner, job=asked.job)
+    assert plans.trial_start(prediction=complete, **point).optimisation != asked
