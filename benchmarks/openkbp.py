@@ -27,10 +27,11 @@ from rtqa.dicom.writing import Patient, to_bytes, write_ct, write_structure_set
 from rtqa.errors import InputError
 from rtqa.networks.dose.export import write_predicted_dose
 from rtqa.networks.dose.inputs import Choices, PatientParts
-from rtqa.networks.dose.model import DoseModel, Predictor
+from rtqa.networks.dose.model import HEAD_AND_NECK, DoseModel, Predictor
 from rtqa.networks.dose.prediction import CasePredictor
 from rtqa.networks.dose.scores import Errors, accuracy_row, errors_of, scores
 from rtqa.networks.weights import choose_device
+from rtqa.store.folders import STARTERS
 
 ARRAYS = "All"
 WITH_CT = "With a CT"
@@ -114,7 +115,7 @@ def main() -> None:
     if given.save:
         given.save.mkdir(parents=True, exist_ok=True)
     try:
-        model = DoseModel.load(given.model, choose_device(given.device))
+        model = DoseModel.load(given.model or STARTERS / HEAD_AND_NECK, choose_device(given.device))
         print_rows(run(paths, model, save=given.save, dicom=given.dicom))
     except InputError as error:
         parser.error(str(error))

@@ -18,10 +18,11 @@ from openkbp import print_rows, run
 from openkbp_plans import TREATMENT, OpenKbpFile
 from reference_data import reference_data
 
+from rtqa.networks.dose.basis import Sizes
 from rtqa.networks.dose.fitting import Training, default_schedule, train_default
 from rtqa.networks.dose.lessons import Lesson
-from rtqa.networks.dose.model import HEAD_AND_NECK, TASK_PREFIX
-from rtqa.networks.dose.network import Sizes
+from rtqa.networks.dose.model import HEAD_AND_NECK
+from rtqa.networks.dose.scope import TASK_PREFIX
 from rtqa.networks.training import Report
 from rtqa.networks.weights import choose_device
 from rtqa.store.folders import STARTERS

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rtqa.analysis.roles import suggest_role
 from rtqa.dicom.cases import LoadedCase
+from rtqa.dose.medium.regions import outer_contour
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Volume
 from rtqa.geometry.structures import Structure
@@ -29,6 +30,9 @@ class Anatomy:
     roles: Mapping[Role, Structure]
     patient_position: str
     synthetic: bool = False
+
+    def body(self, name: str = "") -> Structure:
+        return outer_contour(self.structures, name, [])
 
     @classmethod
     def of(cls, case: LoadedCase, named: Mapping[str, str]) -> "Anatomy":

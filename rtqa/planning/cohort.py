@@ -18,6 +18,7 @@ from rtqa.errors import InputError
 from rtqa.planning.protocols import PRIORITY_SETS, TRADED, Priorities, Protocol
 
 DOSE_STEP_PCT = 0.01
+_PAST_THE_PTV_MM = 80.0  # as far as a dose model predicts
 _RECIPE = "cohort.json"
 _STRIDE = 7  # shares no factor with 24, and spreads a patient's sets from mild to extreme
 
@@ -71,7 +72,10 @@ def plan_patient(
         plans.append(optimiser.optimise(priorities))
         clock_s.append(perf_counter())
     grid, (low_mm, high_mm) = plans[0].dose.grid, bounds_mm(*anatomy.roles.values())[:, 2]
-    kept = (low_mm - 10 <= grid.z_mm) & (grid.z_mm <= high_mm + 10)
+    aimed_mm = bounds_mm(anatomy.roles["ptv"])[:, 2] + (-_PAST_THE_PTV_MM, _PAST_THE_PTV_MM)
+    kept = (min(low_mm, aimed_mm[0]) - 6 <= grid.z_mm) & (
+        grid.z_mm <= max(high_mm, aimed_mm[1]) + 6
+    )
     steps_per_gy = 100 / protocol.prescription_gy / DOSE_STEP_PCT
     points = [[beam.points for beam in each.plan.beams if beam.points] for each in plans]
     prescribed = {"ptv": protocol.prescription_gy}

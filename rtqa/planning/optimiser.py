@@ -13,7 +13,7 @@ from rtqa.dicom.plans import Beam, Plan, Prescription
 from rtqa.dose.calculation import CaseParts, Settings
 from rtqa.dose.calculation.prepared import Prepared
 from rtqa.dose.medium.grids import grid_around
-from rtqa.dose.medium.regions import bounds_mm, outer_contour
+from rtqa.dose.medium.regions import bounds_mm
 from rtqa.dose.model import BeamModel
 from rtqa.geometry.grid import Grid, Volume
 from rtqa.planning.anatomy import Anatomy
@@ -21,10 +21,9 @@ from rtqa.planning.arcs import conformal_arcs, restarted
 from rtqa.planning.descent import descend
 from rtqa.planning.objective import COVERED_PCT, Objective
 from rtqa.planning.problem import Problem, Recalculation
-from rtqa.planning.protocols import Priorities, Protocol, Role
+from rtqa.planning.protocols import VOXEL_MM, Priorities, Protocol, Role
 from rtqa.planning.samples import sample
 
-VOXEL_MM = 3.0
 ROUGH_GAIN, LEAST_GAIN = 0.05, 0.01
 
 
@@ -53,7 +52,7 @@ class Optimiser:
     ) -> None:
         started = perf_counter()
         self.anatomy, self.protocol, self.settings = anatomy, protocol, settings or Settings()
-        body = outer_contour(anatomy.structures, self.settings.outer_contour, [])
+        body = anatomy.body(self.settings.outer_contour)
         samples = sample(body, anatomy.roles)
         if start:
             beams = restarted(start, protocol)

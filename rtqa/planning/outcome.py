@@ -21,6 +21,7 @@ FIXED_CONSTRAINTS: dict[Role, str] = {
     "femur_r": "D0.01cc < 65%",
 }
 MOST_UNEVEN_PCT = 10.0  # the PTV's D2 - D98
+HOTTEST_PCT = 115.0  # anywhere, since the optimiser watches the dose only at the PTV's level
 _LONGEST_MACHINE_NAME = 16  # that an RT Plan has room for
 
 
@@ -38,6 +39,7 @@ class Outcome:
             evaluate_goal(Goal.parse(role, text), result.dvhs[role], prescription_gy)
             for role, text in FIXED_CONSTRAINTS.items()
         ]
+        self.max_pct = 100 * float(result.dose.values_zyx.max()) / prescription_gy
         self.complexity = plan_complexity(result.plan)
 
     @property
@@ -60,6 +62,11 @@ class Outcome:
                 f"The PTV's dose is uneven: D2 − D98 is {uneven_pct:.1f}% of the prescription, "
                 f"and the protocol aims below {MOST_UNEVEN_PCT:g}%. Raise the PTV's priority."
             )
+        if self.max_pct > HOTTEST_PCT:
+            cautions.append(
+                f"The plan has a hot spot of {self.max_pct:.0f}% of the prescription. Look at "
+                "where it lies."
+            )
         return cautions + [c.sentence for c in self.optimiser.prepared.caveats if c.lowers_verdict]
 
     @property
@@ -80,6 +87,7 @@ class Outcome:
             "priorities": asdict(result.priorities),
             "objectives": self.objectives_pct,
             "constraints": [goal_record(each) for each in self.constraints],
+            "max_pct": self.max_pct,
             "mu": self.complexity.mu,
             "complexity": complexity_record(self.complexity),
             "notes": [*self.cautions, *self.notes],

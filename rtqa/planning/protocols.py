@@ -10,6 +10,7 @@ from rtqa.options import named_numbers
 Role = Literal["ptv", "bladder", "rectum", "femur_l", "femur_r", "near", "far"]
 TRADED: tuple[Role, ...] = ("ptv", "bladder", "rectum")
 MOST_UNEQUAL = 1000
+VOXEL_MM = 3.0  # of a plan's dose
 
 
 @dataclass(frozen=True)

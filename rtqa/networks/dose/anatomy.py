@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # One patient's doses as (plans, voxels within reach), from priorities as (plans, priorities).
 Plans = Callable[["Tensor"], "Tensor"]
 
-AROUND_DEG = tuple(range(0, 360, 30))  # stands in for full arcs
+AROUND_DEG = tuple((180 + 11.25 * (step + 0.5)) % 360 for step in range(32))  # stands for arcs
 HIGHEST_GY = 200.0
 REACH_MM = 80.0  # past the targets' ends, beyond which the dose is taken as nothing
 
@@ -46,6 +46,10 @@ class Treatment:
     def roles(self) -> tuple[str, ...]:
         return *self.targets, *self.organs
 
+    @property
+    def is_arcs(self) -> bool:
+        return self.gantry_deg == AROUND_DEG
+
 
 def other_side(role: str) -> str:
     return role[:-2] + {"_l": "_r", "_r": "_l"}.get(role[-2:], role[-2:])
@@ -60,6 +64,7 @@ class PatientAnatomy:
     masks: Mapping[str, Mask]  # by role; only what was contoured
     prescriptions_gy: Mapping[str, float]  # for each target among the masks
     ct_hu: NDArray[np.float32] | None = None
+    shares: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)  # of each voxel, inside
 
     def __post_init__(self) -> None:
         if not self.prescriptions_gy:
@@ -82,14 +87,21 @@ class PatientAnatomy:
     @property
     def within_reach(self) -> Mask:
         """The voxels whose dose is predicted."""
-        slices = np.any([self.masks[role].any(axis=(1, 2)) for role in self.prescriptions_gy], 0)
-        z_mm = self.grid.z_mm
+        z_mm, slices = self.grid.z_mm, self.slices_with_a_target
         near = (z_mm >= z_mm[slices][0] - REACH_MM) & (z_mm <= z_mm[slices][-1] + REACH_MM)
         return self.body & near[:, None, None]
 
     @property
+    def slices_with_a_target(self) -> Mask:
+        return np.any([self.masks[role].any(axis=(1, 2)) for role in self.prescriptions_gy], axis=0)
+
+    @property
     def slices_with_a_structure(self) -> Mask:
         return np.any([mask.any(axis=(1, 2)) for mask in self.masks.values()], axis=0)
+
+    def share(self, role: str) -> NDArray[np.float32]:
+        """Of whole voxels, where only a mask is known."""
+        return self.shares[role] if role in self.shares else self.masks[role].astype(np.float32)
 
     def volume_cc(self, role: str) -> float:
         return float(self.masks[role].sum() * self.voxel_zyx_mm.prod() / 1000)
@@ -99,7 +111,7 @@ class PatientAnatomy:
 class PlannedPatient:
     anatomy: PatientAnatomy
     doses_gy: NDArray[np.float32]  # (plans, z, y, x)
-    # (plans, the treatment's priorities), each from 0 to 1
+    # (plans, the treatment's priorities), above zero; only their ratios count
     priorities: Floats = field(default_factory=lambda: np.zeros((1, 0)))
 
     def __post_init__(self) -> None:

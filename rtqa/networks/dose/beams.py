@@ -6,6 +6,7 @@ from torch.nn import functional
 
 SAD_MM = 1000.0
 _STEP_MM = 5.0
+_TYPICAL_PIXELS = 12  # along a ray through a target
 
 
 def seen_from(gantry_rad: Tensor, x_mm: Tensor, y_mm: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -39,6 +40,28 @@ def along_rays(
     at_mm = [shrink[..., None] * view_mm[0][:, None], y_mm[:, :, None], x_mm[:, :, None]]
     found = interpolated(values[None], axes_mm, [each[None] for each in at_mm], "zeros")
     return found[0].transpose(0, 1) * _STEP_MM
+
+
+def on_rays(gantry_rad: Tensor, across_mm: Tensor, y_mm: Tensor, x_mm: Tensor) -> Tensor:
+    """(beam, ray, pixel): each square pixel's share in each ray within a slice."""
+    pixels_y_mm, pixels_x_mm = torch.cartesian_prod(y_mm, x_mm).T
+    seen_mm, _, _ = seen_from(gantry_rad, pixels_x_mm, pixels_y_mm)
+    step_mm = x_mm[1] - x_mm[0]
+    return tent(seen_mm[:, None] / step_mm - across_mm[:, None] / step_mm)
+
+
+def projected(
+    values: Tensor, axes_mm: list[Tensor], gantry_rad: Tensor, view_mm: list[Tensor]
+) -> Tensor:
+    """(channel, z, y, x) summed along each ray within its slice, as (beam, channel, up, across)."""
+    (z_mm, y_mm, x_mm), (up_mm, across_mm) = axes_mm, view_mm
+    on_row = tent((up_mm.clamp(z_mm[0], z_mm[-1])[:, None] - z_mm) / (z_mm[1] - z_mm[0]))
+    weights = on_rays(gantry_rad, across_mm, y_mm, x_mm)
+    return on_row @ torch.einsum("bup,czp->bczu", weights, values.flatten(2)) / _TYPICAL_PIXELS
+
+
+def tent(apart: Tensor) -> Tensor:
+    return apart.abs_().neg_().add_(1).clamp_(min=0)
 
 
 def depths_mm(density: Tensor, axes_mm: list[Tensor], gantry_rad: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Training either dose model on a cohort, and writing its card."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -11,9 +11,12 @@ import torch
 
 from rtqa.errors import InputError
 from rtqa.networks.dose.anatomy import PlannedPatient, Treatment
+from rtqa.networks.dose.arc_network import ArcNetwork
+from rtqa.networks.dose.basis import Sizes
+from rtqa.networks.dose.beam_network import BeamNetwork
+from rtqa.networks.dose.case_scores import case_scores, mean_scores, structure_errors
 from rtqa.networks.dose.lessons import Lesson, dose_loss, draw
-from rtqa.networks.dose.model import DEFAULT, PAPER, TASK_PREFIX, DoseModel, Network, Predictor
-from rtqa.networks.dose.network import DoseNetwork, Sizes
+from rtqa.networks.dose.model import METHODS, DoseModel, Network
 from rtqa.networks.dose.paper import (
     Initialisation,
     PaperLesson,
@@ -23,7 +26,8 @@ from rtqa.networks.dose.paper import (
     rmse_loss,
 )
 from rtqa.networks.dose.ranges import range_of
-from rtqa.networks.dose.scores import accuracy_row, errors_of, scores
+from rtqa.networks.dose.scope import TASK_PREFIX
+from rtqa.networks.dose.scores import accuracy_row
 from rtqa.networks.training import Report, Schedule, Trained, train
 from rtqa.store.folders import ModelCard
 
@@ -41,6 +45,8 @@ class Training:
     held_out: Sequence[PlannedPatient] = ()
     progress: Callable[[Report], None] | None = None
     checkpoint: Path | None = None
+    synthetic: bool = False
+    planned_with: Mapping[str, Any] | None = None  # of plans that rtqa's optimiser made
 
 
 def default_schedule(steps: int) -> Schedule:
@@ -59,9 +65,10 @@ def default_schedule(steps: int) -> Schedule:
 
 def train_default(lessons: Sequence[Lesson], training: Training, sizes: Sizes) -> DoseModel:
     _require_fitting(lessons, training.treatment)
-    build = partial(DoseNetwork, training.treatment, sizes)
+    kind = ArcNetwork if training.treatment.is_arcs else BeamNetwork
+    build = partial(kind, training.treatment, sizes)
     trained = _train(build, partial(draw, lessons, training.treatment), dose_loss, training)
-    return _model(DEFAULT, trained, lessons, training)
+    return _model(trained, lessons, training)
 
 
 def train_paper(lessons: Sequence[PaperLesson], training: Training, sizes: PaperSizes) -> DoseModel:
@@ -82,19 +89,12 @@ def train_paper(lessons: Sequence[PaperLesson], training: Training, sizes: Paper
         return network
 
     if not sizes.blocks:
-        return _model(PAPER, Trained(build(), fall_off.history), lessons, training)
-    return _model(PAPER, _train(build, batch, rmse_loss, training), lessons, training)
+        return _model(Trained(build(), fall_off.history), lessons, training)
+    return _model(_train(build, batch, rmse_loss, training), lessons, training)
 
 
 def evaluate(network: Network, patients: Sequence[PlannedPatient]) -> dict[str, float]:
-    """Over every plan of every patient."""
-    return scores(
-        errors_of(each.anatomy, predicted_gy, planned_gy)
-        for each in patients
-        for predicted_gy, planned_gy in zip(
-            Predictor(network, each.anatomy).doses_gy(each.priorities), each.doses_gy, strict=True
-        )
-    )
+    return mean_scores([case_scores(network, each) for each in patients])
 
 
 def _train(build: Callable, batch: Callable, loss: Callable, training: Training) -> Trained:
@@ -119,15 +119,13 @@ def _require_fitting(lessons: Sequence[Lesson | PaperLesson], treatment: Treatme
 
 
 def _model(
-    method: str, trained: Trained, lessons: Sequence[Lesson | PaperLesson], training: Training
+    trained: Trained, lessons: Sequence[Lesson | PaperLesson], training: Training
 ) -> DoseModel:
-    accuracy = []
-    if held_out := training.held_out:
-        found = trained.history[-1].held_out or evaluate(trained.network, held_out)
-        accuracy.append(accuracy_row("Held out", len(held_out), found))
+    scored = [case_scores(trained.network, each) for each in training.held_out]
+    accuracy = [accuracy_row("Held out", len(scored), mean_scores(scored))] if scored else []
     card = ModelCard(
         task=TASK_PREFIX + training.site,
-        method=method,
+        method=METHODS[type(trained.network)],
         trained_on=training.trained_on,
         accuracy=accuracy,
         input_range=range_of([each.measures for each in lessons]),
@@ -135,6 +133,20 @@ def _model(
             "treatment": asdict(training.treatment),
             "sizes": asdict(trained.network.sizes),
             "schedule": asdict(training.schedule),
+            "synthetic": training.synthetic,
+            "planned_with": training.planned_with,
+            "priority_range": _priority_range(lessons, training.treatment),
+            "dvh_errors": structure_errors(scored),
         },
     )
     return DoseModel(card, trained.network)
+
+
+def _priority_range(
+    lessons: Sequence[Lesson | PaperLesson], treatment: Treatment
+) -> dict[str, list[float]]:
+    """Of each one's ratio to the first."""
+    sets = np.concatenate([each.priorities for each in lessons])
+    ratios = (sets / sets[:, :1]).T
+    named = zip(treatment.priorities, ratios, strict=True)
+    return {name: [float(each.min()), float(each.max())] for name, each in named}

@@ -10,17 +10,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from rtqa.errors import InputError
 from rtqa.networks.dose.anatomy import PatientAnatomy, Treatment
-from rtqa.networks.dose.network import DoseNetwork, Sizes
+from rtqa.networks.dose.arc_network import ArcNetwork
+from rtqa.networks.dose.basis import Sizes
+from rtqa.networks.dose.beam_network import BeamNetwork
 from rtqa.networks.dose.paper import PaperNetwork, PaperSizes
 from rtqa.networks.dose.ranges import Objections, objections
+from rtqa.networks.dose.scope import TASK_PREFIX, Scope, with_tuples
 from rtqa.networks.weights import load_weights, weights_of
-from rtqa.store.folders import STARTERS, ModelCard, ModelFolder
+from rtqa.store.folders import ModelCard, ModelFolder
 
-TASK_PREFIX = "dose-"  # and then the body site, since each has its own active version
-HEAD_AND_NECK = f"{TASK_PREFIX}head-and-neck"
-DEFAULT, PAPER = "U-Net with learned beams", "Jensen et al. (2021)"
-Network = DoseNetwork | PaperNetwork
-_NETWORKS: dict[str, Any] = {DEFAULT: (DoseNetwork, Sizes), PAPER: (PaperNetwork, PaperSizes)}
+HEAD_AND_NECK, PROSTATE = f"{TASK_PREFIX}head-and-neck", f"{TASK_PREFIX}prostate"
+Network = ArcNetwork | BeamNetwork | PaperNetwork
+METHODS: dict[type[Network], str] = {
+    ArcNetwork: "U-Net with learned arcs",
+    BeamNetwork: "U-Net with learned beams",
+    PaperNetwork: "Jensen et al. (2021)",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +36,22 @@ class DoseModel:
     @classmethod
     def from_folder(cls, folder: ModelFolder, device: torch.device) -> Self:
         card = folder.card
-        if not card.task.startswith(TASK_PREFIX) or card.method not in _NETWORKS:
-            raise InputError(f"This is a {card.task} model, which does not predict a plan's dose.")
-        kind, sizes = _NETWORKS[card.method]
+        treatment = Scope.of(card).treatment
         try:
-            treatment = Treatment(**_with_tuples(card.settings["treatment"]))
-            network = kind(treatment, sizes(**_with_tuples(card.settings["sizes"])))
+            kind = {method: kind for kind, method in METHODS.items()}[card.method]
+            sizes: Any = PaperSizes if kind is PaperNetwork else Sizes
+            network = kind(treatment, sizes(**with_tuples(card.settings["sizes"])))
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError("The model's card does not describe its network.") from error
         load_weights(network, folder.weights)
         return cls(card, network.to(device).eval())
 
     @classmethod
-    def load(cls, path: Path | None, device: torch.device) -> Self:
-        """Without a path, the head-and-neck starter."""
+    def load(cls, path: Path, device: torch.device) -> Self:
         try:
-            return cls.from_folder(ModelFolder.load(path or STARTERS / HEAD_AND_NECK), device)
+            return cls.from_folder(ModelFolder.load(path), device)
         except (InputError, OSError, UnicodeDecodeError) as error:
-            raise InputError(f"{path or 'The starter model'}: {error}") from error
+            raise InputError(f"{path}: {error}") from error
 
     def to_folder(self) -> ModelFolder:
         return ModelFolder(self.card, weights_of(self.network))
@@ -78,8 +81,8 @@ class Predictor:
             raise InputError(
                 f"The model takes these priorities: {', '.join(self._names) or 'none'}."
             )
-        if not ((rows >= 0) & (rows <= 1)).all():
-            raise InputError("Each priority must be from 0 to 1.")
+        if not (np.isfinite(rows) & (rows > 0)).all():
+            raise InputError("Each priority must be a number above zero.")
         with torch.no_grad():
             shares = self._plans(torch.from_numpy(rows).to(self._device))
         return shares.clamp_(min=0).mul_(self._highest_gy).cpu().numpy()
@@ -91,7 +94,3 @@ class Predictor:
         for dose_gy, values_gy in zip(doses_gy, points_gy, strict=True):
             dose_gy[self.where] = values_gy
         return doses_gy
-
-
-def _with_tuples(record: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(each) if isinstance(each, list) else each for name, each in record.items()}

@@ -54,6 +54,7 @@ class PaperNetwork(nn.Module):
     def forward(self, slices: Tensors) -> Tensor:
         """(slices, 1, y, x), in shares of the highest prescription."""
         priorities, names = slices["priorities"], self.treatment.priorities
+        priorities = priorities / priorities.sum(1, keepdim=True)
         scales = priorities.new_ones(len(priorities), len(self.treatment.roles))
         for index, role in enumerate(self.treatment.roles):
             if role in names:

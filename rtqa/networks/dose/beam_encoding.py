@@ -1,11 +1,10 @@
-"""A patient's anatomy as the network's inputs, whatever the size of its voxels.
+"""A patient's anatomy as the fixed-beam network's inputs, whatever the size of its voxels.
 
 There are three parts, all about the targets' centre: a coarse `lattice` around the targets, a
 view from each beam, and what is near each voxel of the body (`points`, `local` and `depths`).
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,27 +13,18 @@ from scipy import ndimage
 from torch import Tensor
 
 from rtqa.arrays import Mask
-from rtqa.networks.dose.anatomy import PatientAnatomy, Treatment, other_side
+from rtqa.networks.dose.anatomy import PatientAnatomy, Treatment
 from rtqa.networks.dose.beams import along_rays, depths_mm, interpolated, seen_from
-from rtqa.networks.weights import Arrays
+from rtqa.networks.dose.layout import LATTICE_AXES, VIEW_AXES, axis_over, density_of
 
 _LATTICE_ZYX_MM = (6.0, 8.0, 8.0)
 _LATTICE_MARGINS_MM = (18.0, 52.0, 52.0)
 _VIEW_PIXEL_MM = (4.0, 5.0)  # up and across, at the isocentre
 _VIEW_MARGIN_MM = 24.0
 _NEAR_MM = 36.0  # distances on the patient's own grid stop here
-LATTICE_AXES = ("lattice_z_mm", "lattice_y_mm", "lattice_x_mm")
-VIEW_AXES = ("view_up_mm", "view_across_mm")
-# Channels come first for each target, then for each organ, and then for the whole patient.
-_CHANNELS = {"lattice": (2, 1, 6), "views": (1, 1, 3), "local": (3, 2, 13)}
 
 
-def channels(part: str, treatment: Treatment) -> int:
-    each_target, each_organ, shared = _CHANNELS[part]
-    return each_target * len(treatment.targets) + each_organ * len(treatment.organs) + shared
-
-
-def encode(anatomy: PatientAnatomy, treatment: Treatment, where: Mask) -> dict[str, NDArray[Any]]:
+def encode_beams(anatomy: PatientAnatomy, treatment: Treatment, where: Mask) -> dict[str, NDArray]:
     """`where` holds the voxels to predict, which keep their order."""
     patient = _Patient(anatomy, treatment)
     view_mm, views = patient.views()
@@ -52,37 +42,6 @@ def encode(anatomy: PatientAnatomy, treatment: Treatment, where: Mask) -> dict[s
         **dict(zip(LATTICE_AXES + VIEW_AXES, lattice_mm + view_mm, strict=True)),
     }
     return {name: each.numpy() for name, each in found.items()}
-
-
-def at_points(encoded: Arrays, chosen: slice | NDArray[np.integer]) -> dict[str, NDArray[Any]]:
-    per_point = ("points_zyx_mm", "local", "depths_mm")
-    return {name: each[chosen] if name in per_point else each for name, each in encoded.items()}
-
-
-def mirrored(encoded: Arrays, treatment: Treatment) -> dict[str, NDArray[Any]]:
-    """The same points of the patient with left and right swapped."""
-    angles = [angle % 360 for angle in treatment.gantry_deg]
-    beams = [angles.index(-angle % 360) for angle in angles]
-
-    def swapped(part: str) -> list[int]:
-        sizes = [_CHANNELS[part][role in treatment.organs] for role in treatment.roles]
-        starts = dict(zip(treatment.roles, np.cumsum([0, *sizes]).tolist(), strict=False))
-        order = [
-            starts[other_side(role)] + k
-            for role, size in zip(treatment.roles, sizes, strict=True)
-            for k in range(size)
-        ]
-        return [*order, *range(len(order), channels(part, treatment))]
-
-    return {
-        **encoded,
-        "lattice": encoded["lattice"][swapped("lattice"), ..., ::-1],
-        "views": encoded["views"][beams][:, swapped("views"), :, ::-1],
-        "points_zyx_mm": encoded["points_zyx_mm"] * np.array([1, 1, -1], np.float32),
-        "local": encoded["local"].take(swapped("local"), axis=1),
-        "depths_mm": encoded["depths_mm"].take(beams, axis=1),
-        "lattice_x_mm": -encoded["lattice_x_mm"][::-1],
-    }
 
 
 class _Patient:
@@ -111,14 +70,16 @@ class _Patient:
         self.density = self.body
         if anatomy.ct_hu is not None:
             hu = torch.from_numpy(anatomy.ct_hu.astype(np.float32))
-            self.density = self.body * (1 + torch.minimum(hu / 1000, hu / 2000)).clamp(0, 2)
+            self.density = self.body * density_of(hu)
 
     def views(self) -> tuple[list[Tensor], Tensor]:
         z_mm, y_mm, x_mm = self.target_mm
         radius_mm = float(torch.hypot(x_mm, y_mm).max())
         view_mm = [
-            _axis(z_mm, _VIEW_MARGIN_MM, _VIEW_PIXEL_MM[0]),
-            _axis(torch.tensor([-radius_mm, radius_mm]), _VIEW_MARGIN_MM / 2, _VIEW_PIXEL_MM[1]),
+            axis_over(z_mm, _VIEW_MARGIN_MM, _VIEW_PIXEL_MM[0]),
+            axis_over(
+                torch.tensor([-radius_mm, radius_mm]), _VIEW_MARGIN_MM / 2, _VIEW_PIXEL_MM[1]
+            ),
         ]
         stack = torch.cat([self.targets, self.organs])
         rays = along_rays(stack, self.axes_mm, self.gantry_rad, view_mm, radius_mm + 30)
@@ -129,7 +90,7 @@ class _Patient:
         return view_mm, torch.cat([(rays.sum(2) / 30).sqrt(), torch.stack(shared, dim=1)], dim=1)
 
     def lattice(self, view_mm: list[Tensor], fields: Tensor) -> tuple[list[Tensor], Tensor]:
-        axes_mm = list(map(_axis, self.target_mm, _LATTICE_MARGINS_MM, _LATTICE_ZYX_MM))
+        axes_mm = list(map(axis_over, self.target_mm, _LATTICE_MARGINS_MM, _LATTICE_ZYX_MM))
 
         def coarse(values: Tensor) -> Tensor:
             return self._blurred(values, [0.42 * mm for mm in _LATTICE_ZYX_MM], axes_mm)
@@ -187,12 +148,6 @@ class _Patient:
                 weights *= weights > 1e-5  # tiny numbers are slow to multiply
                 values = (values.movedim(axis - 3, -1) @ weights.T).movedim(-1, axis - 3)
         return values
-
-
-def _axis(covered_mm: Tensor, margin_mm: float, step_mm: float) -> Tensor:
-    low_mm, high_mm = float(covered_mm.min()), float(covered_mm.max())
-    count = round((high_mm - low_mm + 2 * margin_mm) / step_mm) + 1
-    return (torch.arange(count) - (count - 1) / 2) * step_mm + (low_mm + high_mm) / 2
 
 
 def _signed_mm(mask: Tensor, spacing_mm: Sequence[float]) -> Tensor:

@@ -1,0 +1,46 @@
+"""The optimiser's cohort of synthetic pelvises, as a dose model's patients."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rtqa.dose.model import BeamModel
+from rtqa.networks.dose.anatomy import PlannedPatient, Treatment
+from rtqa.planning.protocols import PROTOCOLS, TRADED, VOXEL_MM, Protocol
+
+PROSTATE = Treatment(
+    targets=("ptv",),
+    organs=("bladder", "rectum", "femur_l", "femur_r"),
+    symmetric=True,
+    priorities=TRADED,
+    voxel_zyx_mm=(VOXEL_MM,) * 3,
+)
+PROTOCOL = PROTOCOLS["prostate-70"]
+
+
+def planned_with(protocol: Protocol, model: BeamModel) -> dict[str, Any]:
+    return {
+        "protocol": protocol.name,
+        "energy": str(model.energy),
+        "mlc": model.head.mlc.name,
+        "fractions": protocol.fractions,
+    }
+
+
+def planned_patient(path: Path, protocol: Protocol = PROTOCOL) -> PlannedPatient:
+    """Of one file of a cohort."""
+    from rtqa.geometry.grid import Grid
+    from rtqa.networks.dose.contours import anatomy_on
+    from rtqa.planning.anatomy import Anatomy
+    from rtqa.planning.cohort import DOSE_STEP_PCT
+
+    with np.load(path) as file:
+        grid = Grid(x_mm=file["x_mm"], y_mm=file["y_mm"], z_mm=file["z_mm"])
+        pelvis, dose_gy = Anatomy.of_seed(int(file["seed"])), protocol.prescription_gy
+        roles = {str(role): each for role, each in pelvis.roles.items()}
+        return PlannedPatient(
+            anatomy=anatomy_on(grid, roles, {"ptv": dose_gy}, body=pelvis.body(), ct=pelvis.ct),
+            doses_gy=file["dose_steps"] * np.float32(DOSE_STEP_PCT / 100 * dose_gy),
+            priorities=file["priorities"],
+        )
