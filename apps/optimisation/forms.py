@@ -5,7 +5,7 @@ from django import forms
 
 from apps.optimisation import selectors, structures
 from apps.optimisation.models import Start
-from apps.optimisation.services import DEFAULT_PROTOCOL
+from apps.optimisation.services import DEFAULT_PROTOCOL, LAST_SEED
 from apps.patients.models import Case
 from apps.viewer.selectors import structure_names
 from rtqa.planning.protocols import PROTOCOLS, Protocol
@@ -22,7 +22,7 @@ def _described(protocol: Protocol) -> str:
 class PatientForm(forms.Form):
     seed = forms.IntegerField(
         initial=selectors.offered_seed,
-        help_text="Any whole number. The same seed gives the same anatomy.",
+        help_text=f"0 to {LAST_SEED}. The same seed gives the same anatomy.",
     )
 
 

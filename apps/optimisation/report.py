@@ -21,6 +21,7 @@ NOT_FOR_TREATMENT = (
     "The plan is UNAPPROVED input for a planning system, and is not for treatment. rtqa both "
     "optimised it and calculated its dose, so nothing here is an independent check."
 )
+SYNTHETIC = "The patient is synthetic, so this is no claim about real ones."
 DEMO_MODEL = "The demo beam model (6 MV, Agility MLC), which describes no clinical machine"
 
 
@@ -37,7 +38,7 @@ def document_of(asked: Optimisation, outcome: Outcome) -> Document:
         title=f"Optimised plan {asked.pk} of case {asked.case_id}",
         verdict=overall(verdicts),
         summary=_summary(outcome),
-        notices=[NOT_FOR_TREATMENT, *outcome.cautions],
+        notices=[*[SYNTHETIC] * asked.case.is_synthetic, NOT_FOR_TREATMENT, *outcome.cautions],
         facts=_facts(asked, outcome, plan),
         tests=_figures_table(asked, outcome),
         sections=[
@@ -83,8 +84,9 @@ def _figures_table(asked: Optimisation, outcome: Outcome) -> Table:
         ]
         for each in outcome.constraints
     ]
+    highest: list[Any] = ["Highest dose", "", *doses(outcome.max_pct), None]
     doses_in = [Column("Of the prescription (%)", 1), Column("Dose (Gy)", 1)]
-    return Table(columns=["Figure", "Aim", *doses_in, "Verdict"], rows=[*traded, *fixed])
+    return Table(columns=["Figure", "Aim", *doses_in, "Verdict"], rows=[*traded, *fixed, highest])
 
 
 def _history_section(asked: Optimisation, outcome: Outcome) -> Section:
@@ -114,7 +116,7 @@ def _facts(asked: Optimisation, outcome: Outcome, plan: dict[str, Any]) -> dict[
         "Structures": "; ".join(f"{LABELS[role]}: {each.name}" for role, each in roles),
         "Started from": asked.get_start_display(),
         "Beam model": approved_in_words(version) if version else DEMO_MODEL,
-        "Treatment unit in the plan": presenting.plan_facts(plan).get("Treatment unit", ""),
+        "Treatment unit": presenting.plan_facts(plan).get("Treatment unit", ""),
         **calculation,
     }
 

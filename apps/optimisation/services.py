@@ -22,7 +22,7 @@ from rtqa.errors import InputError
 from rtqa.planning.protocols import PROTOCOLS, Priorities
 
 DEFAULT_PROTOCOL = "prostate-70"
-LAST_SEED = 2**32 - 1
+LAST_SEED = 2**32 - 1  # as the pelvis's, whose module loads too much for a web process
 
 
 def synthetic_patient_start(*, user: User, seed: int | None = None, then: str = "") -> Job:

@@ -1,6 +1,7 @@
 """`rtqa optimise` and `rtqa cohort`."""
 
 import os
+from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -26,6 +27,7 @@ OneModel = Annotated[
     typer.Option("--beam-model", metavar="MODEL", help="A folder from `rtqa commission`."),
 ]
 _FILES = ("plan.dcm", "dose.dcm")
+_USUAL_WORKERS = 8  # a container may see many more cores than it has memory for
 
 
 @app.command()
@@ -115,7 +117,11 @@ def _starting_plan(path: Path, case: "LoadedCase") -> "Plan":
 
 
 def _print(outcome: "Outcome") -> None:
+    protocol = outcome.optimiser.protocol
     rows = [
+        ("Prescription", f"{protocol.prescription_gy:g} Gy in {protocol.fractions} fractions", "")
+    ]
+    rows += [
         (outcome.labels[role], f"{pct:.1f}% of the prescription", "")
         for role, pct in outcome.objectives_pct.items()
     ]
@@ -123,6 +129,7 @@ def _print(outcome: "Outcome") -> None:
         (f"{each.structure} {each.goal}", each.value_text, each.verdict.replace("_", " "))
         for each in outcome.constraints
     ]
+    rows.append(("Highest dose", f"{outcome.max_pct:.1f}% of the prescription", ""))
     rows.append(("MU per fraction", f"{outcome.complexity.mu:.0f}", ""))
     rows.append(("Objective", f"{outcome.result.objective:.4g}", ""))
     print_table(("Plan", "", "Verdict"), rows)
@@ -140,7 +147,8 @@ def cohort(
     protocol_name: WhichProtocol = "prostate-70",
     beam_model: OneModel = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="One for each core if left out.")
+        int | None,
+        typer.Option(min=1, help=f"One for each core, up to {_USUAL_WORKERS}, if left out."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -152,11 +160,17 @@ def cohort(
     started, made = perf_counter(), 0
     model = load_models([beam_model])[0] if beam_model else demo_model()
     seeds, protocol = range(first_seed, first_seed + patients), PROTOCOLS[protocol_name]
-    workers = workers or os.cpu_count() or 1
-    with writing_to(out):
-        for seed in make_cohort(out, seeds, plans, protocol, model, workers=workers):
-            made += 1
-            tell([f"Planned synthetic patient {seed}, after {perf_counter() - started:.0f} s."])
+    workers = workers or min(os.cpu_count() or 1, _USUAL_WORKERS)
+    try:
+        with writing_to(out):
+            for seed in make_cohort(out, seeds, plans, protocol, model, workers=workers):
+                made += 1
+                tell([f"Planned synthetic patient {seed}, after {perf_counter() - started:.0f} s."])
+    except BrokenExecutor:
+        raise InputError(
+            "A worker was killed, perhaps for lack of memory. Run the command again with fewer "
+            "--workers: it goes on where it stopped."
+        ) from None
     if as_json:
         record = {"out": str(out), "patients": patients, "plans": plans, "new_patients": made}
         print_json(record, started=started)

@@ -15,7 +15,9 @@ from apps.patients.selectors import COURSE, dose_of
 from apps.patients.services.deletion import case_delete
 from apps.reports.models import Report
 from rtqa.dicom.writing import Patient, to_bytes
+from rtqa.errors import InputError
 from rtqa.planning.pelvis import SyntheticPelvis
+from tests.beammodels.samples import mapped_model
 from tests.optimisation.cases import coarse_pelvis
 
 API = "/api/v1/optimisations/"
@@ -114,6 +116,31 @@ def test_real_patient_needs_every_choice_and_a_model_that_stays_approved(
     runner.execute(started.data["job"])
     assert "no longer the approved" in api.get(f"{API}{started.data['id']}/").data["refusal"]
     assert not Report.objects.filter(cases=real_case).exists()
+
+
+def test_clinics_mapping_and_the_cases_plan_reach_the_optimiser(
+    case, machine, physicist, monkeypatch
+):
+    def stopped(anatomy, model, protocol, **options):
+        given.update(options, anatomy=anatomy, model=model, protocol=protocol)
+        raise InputError("Enough.")
+
+    given, numbers = {}, [each["number"] for each in case.summary()["structures"]]
+    monkeypatch.setattr("apps.optimisation.optimising.Optimiser", stopped)
+    model = mapped_model(physicist, machine.beams.get(), machine_name="LA2", dose_to="medium")
+    services.optimisation_start(
+        user=physicist,
+        case=case,
+        structures=dict(zip(ROLES, numbers, strict=True)),
+        prescription_gy=36.25,
+        fractions=5,
+        beam_model=model,
+        start="case_plan",
+    )
+    assert (given["model"].machine, given["settings"].dose_to) == ("LA2", "medium")
+    assert {beam.machine_name for beam in given["start"].beams} == {"LA2"}
+    assert (given["protocol"].prescription_gy, given["protocol"].fractions) == (36.25, 5)
+    assert not given["anatomy"].synthetic
 
 
 def test_bad_settings_start_nothing(synthetic_case, api_as):
