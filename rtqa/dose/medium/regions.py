@@ -36,10 +36,10 @@ class Region:
 
 def bounds_mm(*structures: Structure) -> Floats:
     """The lowest corner and the highest, as (2, 3) in xyz."""
-    xy_mm = np.concatenate([each.slabs.edges_xyxy_mm[:, :2] for each in structures])
+    x_mm, y_mm = np.concatenate([each.slabs.edges_xyxy_mm[:, :2] for each in structures]).T
     low_mm = min(each.slabs.low_mm[0] for each in structures)
     high_mm = max(each.slabs.high_mm[-1] for each in structures)
-    return np.array([[*xy_mm.min(axis=0), low_mm], [*xy_mm.max(axis=0), high_mm]])
+    return np.array([[x_mm.min(), y_mm.min(), low_mm], [x_mm.max(), y_mm.max(), high_mm]])
 
 
 def is_couch(structure: Structure) -> bool:

@@ -11,7 +11,7 @@ from rtqa.dicom.ct import AIR_HU
 from rtqa.dose.medium.regions import bounds_mm
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Grid, Volume
-from rtqa.geometry.masks import mask
+from rtqa.geometry.masks import mask, occupancy
 from rtqa.geometry.structures import Structure
 from rtqa.networks.dose.anatomy import REACH_MM, PatientAnatomy
 
@@ -64,13 +64,32 @@ def anatomy_on(
                 f"{roles[role].name} is too small for the model's voxels, or lies outside "
                 f"{body.name}."
             )
+    masks = {role: each for role, each in masks.items() if each.any()}
+    shares = {role: _shares(roles[role], grid) for role in masks}
+    for role in prescriptions_gy:
+        shares[role] *= inside
     return PatientAnatomy(
         grid=grid,
         body=inside,
-        masks={role: each for role, each in masks.items() if each.any()},
+        masks=masks,
+        shares=shares,
         prescriptions_gy=prescriptions_gy,
         ct_hu=_averaged_hu(ct, grid) if ct else None,
     )
+
+
+def part_around(grid: Grid, *structures: Structure) -> tuple[tuple[slice, ...], Grid]:
+    """The box of the grid that holds them with a voxel to spare, and that box's own grid."""
+    ends = map(np.searchsorted, grid.axes_zyx_mm, bounds_mm(*structures).T[::-1])
+    box = tuple(slice(max(first - 2, 0), last + 2) for first, last in ends)
+    z_mm, y_mm, x_mm = (axis[part] for axis, part in zip(grid.axes_zyx_mm, box, strict=True))
+    return box, Grid(x_mm=x_mm, y_mm=y_mm, z_mm=z_mm)
+
+
+def _shares(structure: Structure, grid: Grid) -> NDArray[np.float32]:
+    shares, (box, near) = np.zeros(grid.shape_zyx, np.float32), part_around(grid, structure)
+    shares[box] = occupancy(structure, near)
+    return shares
 
 
 def _axis_mm(own_mm: Floats, low_mm: float, high_mm: float, wanted_mm: float) -> Floats:

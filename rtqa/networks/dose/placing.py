@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from rtqa.arrays import Mask
-from rtqa.dose.medium.regions import bounds_mm
 from rtqa.geometry.grid import Grid
 from rtqa.geometry.structures import Structure
 from rtqa.networks.dose.anatomy import PatientAnatomy
+from rtqa.networks.dose.contours import part_around
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +41,8 @@ class Placing:
 
     def around(self, structures: Sequence[Structure]) -> "Placing":
         """The part that these structures' DVHs read."""
-        axes_mm, limits_mm = self.grid.axes_zyx_mm, bounds_mm(*structures).T[::-1]
-        ends = map(np.searchsorted, axes_mm, limits_mm)
-        box = tuple(slice(max(first - 2, 0), last + 2) for first, last in ends)
-        z_mm, y_mm, x_mm = (axis[part] for axis, part in zip(axes_mm, box, strict=True))
-        return Placing(Grid(x_mm=x_mm, y_mm=y_mm, z_mm=z_mm), self.points_zyx[box].copy())
+        box, grid = part_around(self.grid, *structures)
+        return Placing(grid, self.points_zyx[box].copy())
 
     def values(self, points_gy: NDArray[np.float32]) -> NDArray[np.float32]:
         """(plans, z, y, x) from (plans, points)."""
