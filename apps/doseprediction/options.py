@@ -21,7 +21,7 @@ class Options:
     protocol: int | None = None
     beam_model: int | None = None  # for the optimiser
 
-    def choices(self, case: Case, *, real_patients: bool) -> Choices:
+    def choices(self, case: Case) -> Choices:
         named = {r: NONE if n is None else name_of(case, n) for r, n in self.structures.items()}
         return Choices(
             structures=named,
@@ -29,5 +29,5 @@ class Options:
             fractions=self.fractions,
             outer_contour="" if self.outer_contour is None else name_of(case, self.outer_contour),
             beyond_range=self.beyond_range,
-            real_patients=real_patients,
+            real_patients=True,  # `selectors.require_usable` asks the registry each time
         )

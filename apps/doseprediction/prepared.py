@@ -17,7 +17,7 @@ from apps.registry.models import ModelVersion
 from apps.registry.services import model_folder
 from rtqa.analysis.dvh import Dvh, compute_dvhs
 from rtqa.geometry.grid import Volume
-from rtqa.networks.dose.inputs import PatientParts
+from rtqa.networks.dose.inputs import Choices, PatientParts
 from rtqa.networks.dose.model import DoseModel
 from rtqa.networks.dose.prediction import CasePredictor, PredictedPlan
 from rtqa.networks.weights import choose_device
@@ -30,14 +30,14 @@ class _Asked:
     key: str
     case: Case = field(compare=False)
     version: ModelVersion = field(compare=False)
-    options: Options = field(compare=False)
+    choices: Choices = field(compare=False)
 
 
 def predictor_of(prediction: Prediction) -> CasePredictor:
-    """The caller has checked that the model may be used for this patient."""
-    case, version, options = prediction.case, prediction.version, Options(**prediction.options)
-    key = [case.version, case.is_synthetic, version.checksum, asdict(options)]
-    return _predictor(_Asked(json.dumps(key, sort_keys=True), case, version, options))
+    case, version = prediction.case, prediction.version
+    choices = Options(**prediction.options).choices(case)
+    key = [case.version, case.is_synthetic, version.checksum, asdict(choices)]
+    return _predictor(_Asked(json.dumps(key, sort_keys=True), case, version, choices))
 
 
 def predicted_figures(prediction: Prediction, plan: PredictedPlan) -> dict[str, Any]:
@@ -74,4 +74,4 @@ def _predictor(asked: _Asked) -> CasePredictor:
     if case.given_prescription_gy:
         patient = replace(patient, planned_gy=(case.given_prescription_gy,))
     model = DoseModel.from_folder(model_folder(asked.version), choose_device("auto"))
-    return CasePredictor(model, patient, asked.options.choices(case, real_patients=True))
+    return CasePredictor(model, patient, asked.choices)

@@ -33,7 +33,6 @@ class Page:
         may_optimise = bool(names) and self.user.is_planner
         why_not = selectors.why_no_optimiser(prediction) if may_optimise else ""
         labels = {role: LABELS.get(role) or basis.structures.get(role, role) for role in names}
-        review = prediction.review or {}
         return {
             "prescription_gy": basis.highest_gy,
             "priorities": [
@@ -63,8 +62,7 @@ class Page:
                 for each in trials
             ],
             "case_plan": self._case_plan(),
-            "findings": review.get("rows", []),
-            "review_notes": [rmse_sentence(prediction.planned or {})] if review else [],
+            **self._findings(),
         }
 
     def answer(self, plan: Plan) -> dict[str, Any]:
@@ -112,6 +110,21 @@ class Page:
             "dose_url": self._to_plan("dose", plan),
             "goals_url": address("goals", plan),
             **pinned,
+        }
+
+    def _findings(self) -> dict[str, Any]:
+        """What is flagged comes first, worst first. Why the rest is not judged is said once."""
+        rows = (self.prediction.review or {}).get("rows", [])
+        flagged = [row for row in rows if row["verdict"] == Verdict.WARN]
+        others = [row for row in rows if row not in flagged]
+        notes = [row["reason"] for row in others if row["reason"]]
+        notes += [rmse_sentence(self.prediction.planned or {})] if rows else []
+        return {
+            "findings": [
+                *sorted(flagged, key=lambda row: -row["worse_by_sd"]),
+                *(row | {"reason": ""} for row in others),
+            ],
+            "review_notes": list(dict.fromkeys(notes)),
         }
 
     def _case_plan(self) -> dict[str, Any] | None:

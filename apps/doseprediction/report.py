@@ -54,7 +54,7 @@ def rmse_sentence(figures: Mapping[str, Any]) -> str:
         return "The two doses do not overlap."
     part = f" The dose's grid covers {figures['covered_pct']:.0f}% of that."
     return (
-        f"It differs from the prediction by {figures['rmse_pct']:.1f}% of the prescription (RMSE "
+        f"The doses differ by {figures['rmse_pct']:.1f}% of the prescription (RMSE "
         "inside the body, on the slices that hold a structure)."
     ) + part * (figures["covered_pct"] < 99.5)
 

@@ -56,7 +56,7 @@ def require_predictable(case: Case) -> None:
 
 def _require_valid(case: Case, version: ModelVersion, options: Options) -> None:
     scope, drawn = selectors.scope_of(version), suggesting.drawn_in(case)
-    treatment, choices = scope.treatment, options.choices(case, real_patients=True)
+    treatment, choices = scope.treatment, options.choices(case)
     named = scope.named_for(drawn, choices.structures, synthetic=case.is_synthetic)
     roles = assign_roles(
         drawn, treatment.targets, treatment.organs, named, required=treatment.priorities
