@@ -33,7 +33,7 @@ class OptimisationForm(forms.Form):
     )
     prescription_gy = forms.FloatField(label="Prescription (Gy)")
     fractions = forms.IntegerField()
-    beam_model = forms.ModelChoiceField(None)
+    beam_model = forms.ModelChoiceField(selectors.beam_models())
     start = forms.ChoiceField(
         label="Start from",
         choices=Start,
@@ -57,7 +57,6 @@ class OptimisationForm(forms.Form):
                 help_text="" if case.is_synthetic else match.doubt or "",
             )
         fields["outer_contour"].choices = [("", "The one of type EXTERNAL"), *names]
-        fields["beam_model"].queryset = selectors.beam_models()
         fields["beam_model"].empty_label = "The demo beam model" if case.is_synthetic else "Choose…"
         for name in ("prescription_gy", "fractions", "beam_model"):
             fields[name].required = not case.is_synthetic

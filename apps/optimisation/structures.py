@@ -6,8 +6,9 @@ from apps.patients.evaluation import matches_of_roles
 from apps.patients.models import Case
 from apps.viewer.selectors import structure_names
 from rtqa.analysis.roles import RoleMatch
+from rtqa.analysis.roles.assignment import SYNTHETIC_PTV
 from rtqa.errors import InputError
-from rtqa.planning.anatomy import STANDARD_NAMES, SYNTHETIC_PTV
+from rtqa.planning.anatomy import STANDARD_NAMES
 
 LABELS = {
     "ptv": "PTV",

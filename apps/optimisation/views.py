@@ -75,7 +75,7 @@ class ProgressView(OfOptimisation):
             return HttpResponseClientRefresh()
         if asked.is_finished:
             return redirect(asked.result.report)
-        context = {
+        context: dict[str, Any] = {
             "optimisation": asked,
             "case": asked.case,
             "job": job,

@@ -5,7 +5,9 @@ from functools import cache
 
 import pytest
 
+from apps.jobs import runner
 from apps.optimisation.synthesising import case_store, files_of
+from rtqa.dose.medium import grids
 from rtqa.geometry.grid import Grid, Volume
 from rtqa.planning import descent, optimiser
 from rtqa.planning.pelvis import synthetic_pelvis
@@ -56,4 +58,6 @@ def quick_optimiser(monkeypatch):
         sparse = replace(protocol, collimators_deg=(15.0,), control_points=24)
         monkeypatch.setitem(PROTOCOLS, name, sparse)
     monkeypatch.setattr(optimiser, "VOXEL_MM", 6.0)
+    monkeypatch.setattr(grids, "COARSEST_MM", 6.0)
     monkeypatch.setattr(descent, "MOST_ITERATIONS", 8)
+    monkeypatch.setattr(runner, "HEARTBEAT_S", 3600)  # SQLite in memory takes no second writer
