@@ -4,21 +4,24 @@ import { part } from "../viewer/dom.js";
 import { ratioText } from "./explorer.js";
 import { button, figure, node, short, verdictTag } from "./text.js";
 
-const SIGNS = { "<=": "≤", ">=": "≥" };
+const signOf = (comparison) => ({ "<=": "≤", ">=": "≥" })[comparison] ?? comparison;
 
 function goalText({ structure, metric, unit, comparison, limit }) {
   if (!Number.isFinite(limit)) return `${structure} ${metric} (${unit})`;
-  return `${structure} ${metric} ${SIGNS[comparison] ?? comparison} ${limit}${unit === "%" ? "" : " "}${unit}`;
+  return `${structure} ${metric} ${signOf(comparison)} ${limit}${unit === "%" ? "" : " "}${unit}`;
 }
+
+// A goal with no limit of its own takes one from each prediction. A calculated plan has a dose there.
+const signIn = ({ comparison, limit }, plan) => (comparison && !Number.isFinite(limit) && !plan.layer ? `${signOf(comparison)} ` : "");
 
 export function comparison(root, explorer) {
   const { objectives, goals, priorities } = explorer.prediction;
   const table = part(root, "comparison");
   const lines = [
     ...objectives.map(({ label, unit }, n) => ({ group: "Objectives", name: `${label} (${unit})`, of: (plan) => ({ value: plan.objectives[n] }) })),
-    ...goals.map((goal, n) => ({ group: goal.group ?? "Goals", name: goalText(goal), of: (plan) => plan.goals[n] })),
+    ...goals.map((goal, n) => ({ group: goal.group ?? "Goals", name: goalText(goal), of: (plan) => ({ ...plan.goals[n], sign: signIn(goal, plan) }) })),
   ];
-  const content = ({ value, verdict }) => (verdict ? verdictTag(verdict, figure(value)) : figure(value));
+  const content = ({ value, verdict, sign = "" }) => (verdict ? verdictTag(verdict, figure(value)) : sign + figure(value));
 
   function heading(plan) {
     const { label, priorities } = plan;
@@ -71,16 +74,15 @@ export function comparison(root, explorer) {
   rebuild();
 }
 
-// The patient's plan against the prediction, as the server judged it.
+// The patient's plan against the prediction, as the server judged it, with the warnings first.
 export function findings(root, { findings, review_notes: notes }) {
-  const rows = findings.map(({ verdict, structure, metric, planned_gy, predicted_gy, reason }) =>
-    node(
-      "tr",
-      {},
-      node("th", { scope: "row" }, `${structure} ${metric}`, reason && verdict !== "pass" ? node("small", {}, reason) : ""),
-      ...[figure(planned_gy), figure(predicted_gy), verdictTag(verdict)].map((content) => node("td", {}, content)),
-    ),
-  );
+  const ordered = findings.toSorted((one, other) => (other.verdict === "warn") - (one.verdict === "warn"));
+  const rows = ordered.flatMap(({ verdict, structure, metric, planned_gy, predicted_gy, reason }, n) => {
+    const cells = [figure(planned_gy), figure(predicted_gy), verdictTag(verdict)].map((content) => node("td", {}, content));
+    const row = node("tr", {}, node("th", { scope: "row" }, `${structure} ${metric}`), ...cells);
+    const isNew = verdict !== "pass" && reason && reason !== ordered[n - 1]?.reason;
+    return isNew ? [row, node("tr", {}, node("td", { colSpan: 4, className: "reason" }, reason))] : [row];
+  });
   part(root, "findings").replaceChildren(...rows);
   part(root, "review-notes").replaceChildren(...notes.map((note) => node("p", {}, note)));
 }

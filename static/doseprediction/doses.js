@@ -5,7 +5,7 @@ import { blendDose } from "./blending.js";
 import { fetchSteps } from "./explorer.js";
 import { short } from "./text.js";
 
-const DIFFERENCE_SHARE = 0.15; // of the prescription, for the strongest colour
+const DIFFERENCE_SHARE = 0.1; // of the prescription, for the strongest colour
 const [FITTED_SHARE, AROUND_FITTED_MM] = [0.9, 30];
 
 // A reference on any grid is sampled at the prediction's voxels, one plane at a time.
@@ -94,7 +94,7 @@ export async function doses(root, explorer, viewer) {
     const other = await layerOf(reference);
     if (reference !== explorer.reference) return;
     // What has been calculated is set against its prediction, so that a hotter plan shows red.
-    const [sign, detail] = reference.layer ? [-1, `${other.label} minus predicted.`] : [1, `Predicted minus ${other.label}.`];
+    const [sign, detail] = reference.layer ? [-1, `${other.label} minus the prediction.`] : [1, `The chosen point minus ${other.label}.`];
     const scale = DIFFERENCE_SHARE * prescription_gy;
     const described = { key: "difference", kind: "difference", label: "Difference", detail, axes_mm, values: [], highest: scale, scale };
     compared = [other, new Difference({ ...described, predicted: chosen, other, sign })];

@@ -37,7 +37,7 @@ function status(root, explorer) {
   }
 
   pin.hidden = !explorer.prediction.pin_url;
-  part(root, "dose_url").hidden = !explorer.plan.dose_url;
+  part(root, "dose_url").hidden = !explorer.prediction.anchors[0].dose_url;
   pin.addEventListener("click", () => pin.title || explorer.pin(explorer.plan.priorities).catch(explorer.fail));
   explorer.on("plan candidates status", update);
   update();
@@ -63,7 +63,7 @@ async function start(root) {
     const explorer = new Explorer(prediction, root.dataset.csrfToken);
     const hasPriorities = prediction.priorities.length > 1 && prediction.anchors.length > 1;
     root.classList.toggle("with-priorities", hasPriorities);
-    root.classList.toggle("with-findings", Boolean(prediction.findings.length));
+    root.classList.toggle("with-findings", !hasPriorities && prediction.findings.length > 0);
     if (hasPriorities) remember(explorer);
     for (const control of [status, dvhs, comparison, optimiser]) control(root, explorer);
     findings(root, prediction);

@@ -31,8 +31,10 @@ export function optimiser(root, explorer) {
         // Left alone while it is the same, so that its link can be clicked.
         if (words.title !== step) Object.assign(words, { title: step }).replaceChildren(job_url ? node("a", { href: job_url }, step) : step);
       });
-      const error = node("span", { title: plan.notes.join(" ") }, `RMSE ${figure(plan.rmse_pct)}% of prescription`);
+      const [ofError, ...cautions] = plan.notes;
+      const error = node("span", { title: ofError }, `RMSE ${figure(plan.rmse_pct)}% of prescription`);
       say(node("b", {}, `Optimised ${name}`), error, button("Compare", () => compare(plan)), node("a", { href: plan.page_url }, "Open plan"));
+      line.append(...cautions.map((caution) => node("span", { className: "caution" }, caution)));
       // A planner who has moved on is left where they are.
       if (isChosen(priorities)) compare(plan);
     } catch (error) {

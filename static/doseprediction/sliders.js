@@ -3,7 +3,7 @@
 import { copyOf, part } from "../viewer/dom.js";
 import { areSame } from "./blending.js";
 import { ratioText } from "./explorer.js";
-import { figure, signed } from "./text.js";
+import { figure, short, signed } from "./text.js";
 
 const STEPS_PER_TRIPLING = 20;
 const stepOf = (weight) => Math.round((STEPS_PER_TRIPLING * Math.log(weight)) / Math.log(3));
@@ -48,6 +48,7 @@ export function sliders(root, explorer) {
       part(root, "at-edge").hidden = true;
     }
     part(root, "ratios").textContent = ratioText(plan.priorities);
+    part(root, "against").textContent = reference ? `vs ${short(reference.label)}` : "";
     rows.forEach((row, place) => {
       const input = row.querySelector("input");
       const [value, { unit }] = [plan.objectives[place], objectives[place]];
@@ -60,8 +61,7 @@ export function sliders(root, explorer) {
       input.ariaValueText = `${ratioText([weights[place]])}, giving ${objectives[place].label} ${figure(value)}${unit}`;
       const change = Number((value - (reference?.objectives[place] ?? NaN)).toFixed(1));
       const note = part(row, "change");
-      note.textContent = Number.isFinite(change) ? `${signed(change)} vs ${reference.layer ? "plan" : reference.label}` : "";
-      note.title = note.textContent;
+      note.textContent = Number.isFinite(change) ? signed(change) : "";
       note.dataset.sign = Math.sign(change);
     });
   }

@@ -48,7 +48,10 @@ function scene({ prediction: { anchors, objectives }, candidates }, camera, char
     const title = { text: `${objectives[n].label} (${objectives[n].unit})`.replaceAll("<", "‹"), font: { size: 12 } };
     return [`${axis}axis`, { title, range: [least - margin, most + margin], nticks: 5, tickfont: { size: 11 }, gridcolor: "#c5ced7", showspikes: false }];
   });
-  const annotations = candidates.map(({ label, objectives: [x, y, z] }) => ({ x, y, z, text: `<b>${text(short(label))}</b>`, showarrow: false, yshift: 15 }));
+  const annotations = candidates.map(({ label, layer, objectives: [x, y, z] }) => {
+    const font = { size: 11, color: layer ? GREEN : INK };
+    return { x, y, z, font, text: `<b>${text(short(label))}</b>`, showarrow: false, yshift: layer ? -14 : 14 };
+  });
   const side = Math.min(0.95, (0.82 * chart.offsetWidth) / chart.offsetHeight) || 1;
   return { ...Object.fromEntries(axes), annotations, camera, aspectmode: "manual", aspectratio: { x: side, y: side, z: side }, dragmode: "turntable" };
 }

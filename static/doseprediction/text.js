@@ -2,6 +2,8 @@
 
 import { element } from "../viewer/dom.js";
 
+const VERDICTS = { pass: "Pass", warn: "Warning", fail: "Fail", not_checked: "Not checked" };
+
 export const figure = (value) => (Number.isFinite(value) ? value.toFixed(1) : "–");
 export const signed = (value) => `${value < 0 ? "−" : "+"}${figure(Math.abs(value))}`;
 
@@ -16,6 +18,6 @@ export function node(tag, properties, ...children) {
 export const button = (label, onclick, more) => node("button", { type: "button", className: "link", onclick, ...more }, label);
 export const jobLink = (href) => (href ? [" ", node("a", { href }, "See the job")] : []);
 
-export function verdictTag(verdict, label = verdict.replace("_", " ")) {
-  return node("span", { className: `tag tag-${verdict}`, title: verdict.replace("_", " ") }, label);
+export function verdictTag(verdict, label = VERDICTS[verdict]) {
+  return node("span", { className: `tag tag-${verdict}`, title: VERDICTS[verdict] }, label);
 }

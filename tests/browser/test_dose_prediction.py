@@ -121,6 +121,10 @@ def test_a_planner_moves_the_sliders_picks_a_point_and_downloads_its_dose(page):
     drag_interpolates_and_letting_go_is_exact(page)
     late_answers_are_dropped_and_failures_show(page)
     pin(page)
+    expect(page).to_have_url(re.compile(r"#1,1\.116,"))
+    page.reload()
+    page.locator(".explorer[data-ready]").wait_for()
+    assert shown(page, "Predicted")[0][1] == 1.116
     click_a_point_of_the_surface(page)
     _, objectives = shown(page, "Predicted")
     expect(page.get_by_role("radio", name="Compare with A")).to_be_checked()
