@@ -8,7 +8,6 @@ from apps.viewer.selectors import structure_names
 from rtqa.analysis.roles import RoleMatch
 from rtqa.analysis.roles.assignment import SYNTHETIC_PTV
 from rtqa.errors import InputError
-from rtqa.planning.anatomy import STANDARD_NAMES
 
 LABELS = {
     "ptv": "PTV",
@@ -20,6 +19,8 @@ LABELS = {
 
 
 def matches(case: Case) -> dict[str, RoleMatch]:
+    from rtqa.planning.anatomy import STANDARD_NAMES
+
     found = matches_of_roles(case, list(STANDARD_NAMES.values()))
     return {role: found[standard] for role, standard in STANDARD_NAMES.items()}
 
