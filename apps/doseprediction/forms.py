@@ -17,14 +17,14 @@ class PredictionForm(forms.Form):
 
     fractions = forms.IntegerField(required=False)
     outer_contour = forms.TypedChoiceField(coerce=int, required=False, empty_value=None)
-    protocol = forms.ModelChoiceField(
+    protocol: Any = forms.ModelChoiceField(
         None,
         label="Clinical goals",
         required=False,
         empty_label="No protocol",
         help_text="Each plan is judged by this protocol's goals.",
     )
-    beam_model = forms.ModelChoiceField(
+    beam_model: Any = forms.ModelChoiceField(
         None,
         required=False,
         empty_label="None",
@@ -43,7 +43,7 @@ class PredictionForm(forms.Form):
         self.treatment, self._names = scope.treatment, structure_names(case)
         fields: dict[str, Any] = self.fields
         for role, found in suggesting.proposals(case, scope).items():
-            number = found.sure and found.sure.number
+            number = found.sure.number if found.sure else None
             self._add_role(role, number, [each.number for each in found.candidates])
             if role in self.treatment.targets:
                 name = "" if number is None else self._names[number]

@@ -34,7 +34,7 @@ class Prediction(Immutable):
     refusal = models.TextField(blank=True, help_text="Why the model is not for this patient.")
     outside_range = models.BooleanField(default=False, help_text="Whether that is the reason.")
 
-    stated = models.JSONField(null=True)  # see `basis`
+    stated: Any = models.JSONField(null=True)  # see `basis`
     structures = models.JSONField(default=list)  # those with a DVH: role, number, name and so on
     protocol = models.JSONField(null=True)  # its goals as they were, and its roles' structures
     axes_mm = models.JSONField(default=list)  # x, y and z of every predicted dose
@@ -83,7 +83,7 @@ class Plan(models.Model):
     asked_at = models.DateTimeField(default=timezone.now)
     error = models.TextField(blank=True)
 
-    figures = models.JSONField(null=True)  # see `figures`
+    figures: Any = models.JSONField(null=True)  # see `figures`
     file = models.CharField(max_length=200, blank=True)  # in storage; blank until it is ready
     checksum = models.CharField(max_length=64, blank=True)
     gy_per_step = models.FloatField(default=0)

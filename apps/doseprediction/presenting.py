@@ -1,6 +1,7 @@
 """What the script of the planner's page reads. `static/doseprediction` is the other side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from django.urls import reverse
@@ -16,6 +17,7 @@ from apps.optimisation.structures import LABELS
 from rtqa.analysis.goals import Goal
 from rtqa.analysis.objectives import objective_label
 from rtqa.analysis.verdicts import Verdict
+from rtqa.networks.dose.goals import PlanningGoal
 
 TO_TYPE_IN = "Goals to type in, with their margins"
 
@@ -27,7 +29,7 @@ class Page:
 
     def whole(self) -> dict[str, Any]:
         prediction, names = self.prediction, self.scope.treatment.priorities
-        basis, anchors = prediction.basis, selectors.anchors_of(prediction)
+        anchors, basis = selectors.anchors_of(prediction), prediction.basis
         pins = prediction.plans.exclude(name="").exclude(file="")
         trials = Trial.objects.filter(plan__prediction=prediction).select_related("plan")
         may_optimise = bool(names) and self.user.is_planner
@@ -48,7 +50,7 @@ class Page:
                 for role, label in labels.items()
             ],
             "structures": prediction.structures,
-            "goals": self._goal_rows(anchors[0]),
+            "goals": self._goal_rows(),
             "axes_mm": prediction.axes_mm,
             "anchors": [self.predicted(plan) for plan in anchors],
             "facets": selectors.surface_of(anchors).facets.tolist() if names else [],
@@ -73,7 +75,7 @@ class Page:
     def trial_answer(self, trial: Trial) -> dict[str, Any]:
         optimisation, job = trial.optimisation, trial.job
         if trial.figures:
-            plan = self._calculated(trial.figures) | {
+            plan: dict[str, Any] = self._calculated(trial.figures) | {
                 "label": "Optimised",
                 "priorities": self._in_order(trial.plan.priorities),
                 "page_url": optimisation.get_absolute_url(),
@@ -95,15 +97,11 @@ class Page:
 
     def predicted(self, plan: Plan) -> dict[str, Any]:
         plan.prediction = self.prediction  # saves queries
-        shown = self._shown(plan.figures)
-        shown["goals"] += [
-            {"value": each.goal.limit, "verdict": None}
-            for each in selectors.planning_goals_of(plan).goals
-        ]
+        limits_gy = [each.goal.limit for each in selectors.planning_goals_of(plan).goals]
         pinned = (
             {"label": plan.name, "unpin_url": self._to_plan("unpin", plan)} if plan.name else {}
         )
-        return shown | {
+        return self._shown(plan.figures, limits_gy) | {
             "priorities": self._in_order(plan.priorities),
             "values_url": address("values", plan),
             "gy_per_step": plan.gy_per_step,
@@ -134,35 +132,53 @@ class Page:
         return self._calculated(figures) | {"label": "Plan", "layer": stored.layer()}
 
     def _calculated(self, figures: Mapping[str, Any]) -> dict[str, Any]:
-        """Beside each goal to type in, it shows the dose that it reached."""
-        shown, points = self._shown(figures), points_of(figures)
-        anchor = self.prediction.plans.filter(is_anchor=True)[0]
-        shown["goals"] += [
-            {"value": points[role][metric], "verdict": None}
-            for role, doses_gy in points_of(anchor.figures).items()
-            for metric, gy in doses_gy.items()
-            if gy is not None
-        ]
+        shown = self._shown(figures, [None] * len(self._to_type_in))
         return shown | {"rmse_pct": figures["rmse_pct"], "notes": [rmse_sentence(figures)]}
 
-    def _shown(self, figures: Mapping[str, Any]) -> dict[str, Any]:
+    def _shown(self, figures: Mapping[str, Any], limits_gy: list[Any]) -> dict[str, Any]:
+        """A limit has a margin, so it has a row apart from the figure that it comes from."""
+        points = points_of(figures)
+        doses_gy = [
+            points[role][metric]
+            for role, predicted_gy in points_of(self._balanced.figures).items()
+            for metric, gy in predicted_gy.items()
+            if gy is not None
+        ]
         return {
             "objectives": self._in_order(figures["objectives"]),
             "curves": [each["curve"] for each in figures["structures"]],
-            "goals": [{"value": g["value"], "verdict": g["verdict"]} for g in figures["goals"]],
+            "goals": [
+                *(
+                    {"value": each["value"], "verdict": each["verdict"]}
+                    for each in figures["goals"]
+                ),
+                *({"value": gy, "verdict": None} for gy in (*doses_gy, *limits_gy)),
+            ],
         }
 
-    def _goal_rows(self, anchor: Plan) -> list[dict[str, Any]]:
+    def _goal_rows(self) -> list[dict[str, Any]]:
         rows = []
-        for judged in anchor.figures["goals"]:
+        for judged in self._balanced.figures["goals"]:
             goal = Goal.parse(judged["role"], judged["goal"])
             structure = judged["structure"] or judged["role"]
             rows.append(
                 _row(f"Goals of {(self.prediction.protocol or {})['name']}", structure, goal)
                 | {"comparison": goal.comparison, "limit": goal.limit, "variation": goal.variation}
             )
-        planning = selectors.planning_goals_of(anchor).goals
-        return rows + [_row(TO_TYPE_IN, each.structure, each.goal) for each in planning]
+        rows += [_row("DVH figures", each.structure, each.goal) for each in self._to_type_in]
+        return rows + [
+            _row(TO_TYPE_IN, each.structure, each.goal) | {"comparison": each.goal.comparison}
+            for each in self._to_type_in
+        ]
+
+    @cached_property
+    def _balanced(self) -> Plan:
+        """Every plan has the rows of this one."""
+        return self.prediction.plans.filter(is_anchor=True)[0]
+
+    @cached_property
+    def _to_type_in(self) -> Sequence[PlanningGoal]:
+        return selectors.planning_goals_of(self._balanced).goals
 
     def _in_order(self, by_role: Mapping[str, float]) -> list[float]:
         return [by_role[role] for role in self.scope.treatment.priorities]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from apps.doseprediction import doses
 from apps.doseprediction.figures import points_of
@@ -93,7 +94,7 @@ def _review(prediction: Prediction, predicted: Plan, why_not: str) -> PlanReview
     if IN_TRAINING not in prediction.basis.warnings:
         return review
     # A plan that stands out even so is still worth a look.
-    unproven = {"verdict": Verdict.NOT_CHECKED, "reason": IN_TRAINING}
+    unproven: dict[str, Any] = {"verdict": Verdict.NOT_CHECKED, "reason": IN_TRAINING}
     return PlanReview(
         [replace(row, **unproven) if row.verdict == Verdict.PASS else row for row in review.rows]
     )

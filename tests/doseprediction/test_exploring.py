@@ -54,9 +54,11 @@ def test_a_synthetic_pelvis_needs_no_typing(synthetic_case, activate, client_as,
     balanced = data["anchors"][0]
     assert (len(data["anchors"]), len(data["facets"])) == (25, 32)
     assert balanced["priorities"] == [1, 1, 1]
-    assert len(balanced["goals"]) == len(data["goals"])
     assert [row["structure"] for row in data["goals"][:3]] == ["Rectum", "PTV2", "Bowel"]
     assert [each["verdict"] for each in balanced["goals"][:3]] == ["pass", "fail", "not_checked"]
+    shown = zip(data["goals"], balanced["goals"], strict=True)
+    d95 = [(row.get("comparison"), cell["value"]) for row, cell in shown if row["metric"] == "D95%"]
+    assert d95 == [(">=", pytest.approx(100)), (None, pytest.approx(70)), (">=", 70)]
     assert str(prediction) in client.get("/doseprediction/").text
 
 

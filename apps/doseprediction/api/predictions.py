@@ -148,7 +148,9 @@ class DosePredictionViewSet(viewsets.ReadOnlyModelViewSet):
         prediction = self.get_object()
         anchors = selectors.anchors_of(prediction)
         surface = selectors.surface_of(anchors)
-        found = surface.to_json() | {"notes": [*prediction.basis.provenance(), *surface.notes]}
+        found: dict[str, Any] = surface.to_json() | {
+            "notes": [*prediction.basis.provenance(), *surface.notes]
+        }
         for described, plan in zip(found["plans"], anchors, strict=True):
             described["id"] = plan.pk
         return Response(ParetoSurfaceSerializer(found).data)

@@ -81,7 +81,7 @@ class StartView(AskedCaseMixin, ServiceFormView):
         return PredictionForm(
             case=self.case,
             scope=selectors.scope_of(self.version),
-            earlier=self.earlier and Options(**self.earlier.options),
+            earlier=Options(**self.earlier.options) if self.earlier else None,
             **self.get_form_kwargs(),
         )
 
