@@ -199,7 +199,13 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
-    "ENUM_NAME_OVERRIDES": {"VerdictEnum": "apps.reports.verdicts.VERDICT_CHOICES"},
+    "ENUM_NAME_OVERRIDES": {
+        "VerdictEnum": "apps.reports.verdicts.VERDICT_CHOICES",
+        "MethodEnum": "apps.scanlibrary.models.Method",
+        "DoseMethodEnum": "apps.dosetraining.models.DoseMethod",
+        "DoseStudyKindEnum": "apps.dosetraining.models.StudyKind",
+        "CohortSourceEnum": "apps.dosetraining.models.Source",
+    },
 }
 
 # Jobs

@@ -13,7 +13,7 @@ PAPER_SIZES = {
     PaperSize.PUBLISHED: {},
 }
 # On one core, until this site has timed its own.
-_STEP_S = {DoseMethod.DEFAULT: 0.4, PaperSize.COMPACT: 3.0, PaperSize.PUBLISHED: 60.0}
+_STEP_S = {DoseMethod.DEFAULT: 0.4, PaperSize.COMPACT: 1.0, PaperSize.PUBLISHED: 30.0}
 _READING_S, _SCORING_STEPS = 3.0, 4
 _FIRST_PLAN_S, _FURTHER_PLAN_S = 25.0, 8.0
 

@@ -66,7 +66,7 @@ class RolesForm(forms.ModelForm):
     def __init__(self, *, targets: dict[str, float | None], organs: list[str], **options: Any):
         super().__init__(**options)
         angles = ", ".join(f"{each:g}" for each in self.instance.gantry_deg)
-        self.initial |= {"organs": ", ".join(organs), "gantry_deg": angles}
+        self.initial.update(organs=", ".join(organs), gantry_deg=angles)
         filled = [*targets.items(), *[("", None)] * MOST_TARGETS][:MOST_TARGETS]
         for place, (role, dose_gy) in enumerate(filled, start=1):
             self.fields[f"target_{place}"] = forms.CharField(

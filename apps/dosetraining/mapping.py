@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from apps.dosetraining.facts import Drawn
-from apps.dosetraining.models import Cohort, Member
+from apps.dosetraining.models import MOST_CASES, Cohort, Member
 from rtqa.analysis.roles import alias_key, suggest_role
 from rtqa.analysis.roles.assignment import propose_roles, spare_targets
 
 OUTER = "body"  # the role of the outer contour, which is usually known by its type
+_proposals = lru_cache(maxsize=2 * MOST_CASES)(propose_roles)
 
 
 @dataclass(frozen=True)
@@ -16,12 +18,6 @@ class Cell:
     structure: Drawn | None = None
     candidates: tuple[Drawn, ...] = ()
     confirmed: bool = False  # by a person, as against known by its spelling
-
-    @property
-    def state(self) -> str:
-        if self.structure:
-            return "confirmed" if self.confirmed else "spelt"
-        return "doubtful" if self.candidates else "none" if self.confirmed else "missing"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +45,10 @@ def mapped(
     ]
     # Judged among all the structures, or a CTV would pass for a target once the PTV had its role.
     target_like = spare_targets(structures, [])
-    proposals = propose_roles(
-        free,
-        [role for role in cohort.prescriptions_gy if role not in said],
-        [role for role in cohort.organs if role not in said],
+    proposals = _proposals(
+        tuple(free),
+        tuple(role for role in cohort.prescriptions_gy if role not in said),
+        tuple(role for role in cohort.organs if role not in said),
     )
     lesser = set(spare_targets(free, [])) - set(target_like)
     proposed = {
@@ -67,7 +63,7 @@ def mapped(
     return Mapped(
         cells=cells,
         outer=outer,
-        has_outer=bool(outer.structure) or any(map(_is_outer, structures)),
+        has_outer=bool(outer.structure) or any(map(is_outer, structures)),
         spare_targets=[] if settled else spare,
     )
 
@@ -100,6 +96,6 @@ def _by_name(
     yield from found.items()
 
 
-def _is_outer(structure: Drawn) -> bool:
+def is_outer(structure: Drawn) -> bool:
     suggestion = suggest_role(structure.name, structure.kind)
     return structure.kind == "EXTERNAL" or (suggestion is not None and suggestion.role == "Body")

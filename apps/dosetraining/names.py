@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from statistics import median
 
-from apps.dosetraining.mapping import OUTER
+from apps.dosetraining.mapping import OUTER, is_outer
 from apps.dosetraining.roles import ROLE
 from apps.dosetraining.survey import Survey
 from apps.patients.models import StructureAlias
@@ -43,6 +43,7 @@ def names_of(survey: Survey) -> list[Name]:
             name.cases += 1
             name.doses_gy += [each.d95_gy] if each.d95_gy is not None else []
             name.plays |= {role for role, cell in cells if cell.structure is each}
+            name.plays |= {OUTER} if is_outer(each) and not row.mapped.outer.structure else set()
             name.could_be |= {role for role, cell in cells if each in cell.candidates}
             name.could_be |= {"a target"} if each in row.mapped.spare_targets else set()
     return sorted(found.values(), key=lambda n: (not n.could_be, not n.plays, -n.cases, n.key))

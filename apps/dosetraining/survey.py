@@ -202,6 +202,8 @@ def _misdosed(
                 f"{target.name} has D50 {target.d50_gy:.1f} Gy and D95 {target.d95_gy:.1f} Gy, "
                 f"against a prescription of {dose_gy:g} Gy.",
             )
+    if any(found.cells[role].candidates for role in member.cohort.prescriptions_gy):
+        return  # the highest target may be among the doubts
     top, own_gy = max(stated_gy, key=lambda r: stated_gy[r] or 0, default=""), facts.prescription_gy
     top_gy = None if top in member.prescriptions_gy else stated_gy.get(top)
     if own_gy and top_gy and abs(own_gy / top_gy - 1) > _SAME_PRESCRIPTION:

@@ -55,7 +55,8 @@ def test_a_clinic_trains_a_version_that_is_not_yet_active(add_case, cohort_of, a
     assert serves_real_patients(version)
     public = json.dumps([asdict(card), study.report.document, job])
     assert "Predicted dose" in public
-    assert "Secret" not in public and "MRN" not in public
+    assert "Secret" not in public
+    assert "MRN" not in public
     rows = api.get(f"/api/v1/dose-cohorts/{cohort.pk}/survey/").json()["rows"]
     assert rows[3]["problems"][0]["reason"] == "Predicted dose"
     assert api.get(f"/api/v1/models/{version.pk}/folder/").getvalue().startswith(b"PK")
@@ -88,7 +89,8 @@ def test_a_stopped_training_goes_on_and_never_keeps_a_deleted_case(
     monkeypatch.setattr(watching.Watch, "__call__", interrupt)
     study = study_start(user=physicist, cohort=cohort_of(*cases), steps=2, held_out_pct=0)
     page = client_as("physicist").get(study.get_absolute_url()).text
-    assert "Go on from the last checkpoint" in page and "Training loss" in page
+    assert "Go on from the last checkpoint" in page
+    assert "Training loss" in page
 
     job_retry(user=physicist, job=study.job)
     study.job.refresh_from_db()
@@ -98,7 +100,8 @@ def test_a_stopped_training_goes_on_and_never_keeps_a_deleted_case(
     job_retry(user=physicist, job=study.job)
     assert steps == [1, 2, 1, 2]
     assert finished(study).version.trained_on == (
-        "1 lung plan of 1 patient at this site. No patient was held out, so its accuracy is unknown."
+        "1 lung plan of 1 patient at this site. "
+        "No patient was held out, so its accuracy is unknown."
     )
 
 
@@ -158,7 +161,8 @@ def test_a_generated_cohort_is_validated_and_its_model_marked(
         f"Seed {seed}" for seed in range(10)
     ]
     page = client_as("viewer").get(report.get_absolute_url()).text
-    assert "Hausdorff" in page and "no claim about real patients" in page
+    assert "Hausdorff" in page
+    assert "no claim about real patients" in page
 
     swept = finished(study_start(kind="size_sweep", cycles=1, **start)).report.results["summary"]
     tested = [row for row in swept if (row["side"], row["measure"]) == ("test", "rmse_pct")]

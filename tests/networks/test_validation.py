@@ -77,6 +77,7 @@ def test_a_validation_goes_on_after_its_last_finished_fold(ball_patient, tmp_pat
         return validation.validate(cases, splits, training, sizes, folder=tmp_path / folder)
 
     next(folds("stopped"))
+    training = replace(training, schedule=Schedule(steps=1, report_every=7, evaluate_every=3))
     resumed = list(folds("stopped"))
     assert len(reports) == 3
     assert resumed == list(folds("whole"))

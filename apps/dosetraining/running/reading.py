@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +59,8 @@ def read_cases(cohort: Cohort, progress: Callable[[float, str], None]) -> Materi
         if problems:
             left_out[label] = ", ".join(dict.fromkeys(each.label for each in problems))
         else:
-            about = {"patient": row.patient, "case": member.case, "assumed": bool(member.notes)}
-            samples.append(Sample(label=label, path=path, **about))
+            sample = Sample(label=label, patient=row.patient, path=path, case=member.case)
+            samples.append(replace(sample, assumed=bool(member.notes)))
     return Material(treatment=treatment, samples=samples, left_out=left_out)
 
 

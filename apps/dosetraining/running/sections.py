@@ -14,6 +14,7 @@ from apps.reports.document import Column, Section, Table
 from rtqa.analysis.verdicts import Verdict
 from rtqa.networks.dose.case_scores import CaseScores, reviews, structure_errors
 from rtqa.networks.dose.review import FEWEST_PATIENTS
+from rtqa.networks.dose.scope import DvhErrors
 
 MEASURES = {
     "rmse_pct": "Dose RMSE (%)",
@@ -83,11 +84,12 @@ def notices(study: Study, material: Material) -> list[str]:
 def facts(study: Study, material: Material) -> dict[str, str]:
     treatment = material.treatment
     beams = "all around" if treatment.is_arcs else beams_in_words(treatment.gantry_deg)
+    steps = counted(study.steps, "step")
     size = f", {study.get_paper_size_display().lower()}" * study.is_paper
     patients = counted(patients_in(material.samples), "patient")
     return {
         "Cohort": f"{study.cohort}: {counted(len(material.samples), 'case')} of {patients}",
-        "Method": f"{study.get_method_display()}{size}; {study.steps:,} steps; seed {study.seed}",
+        "Method": f"{study.get_method_display()}{size}; {steps}; seed {study.seed}",
         "Targets": ", ".join(treatment.targets),
         "Organs": ", ".join(treatment.organs) or "None",
         "Priorities": ", ".join(treatment.priorities) or "None",
@@ -146,11 +148,12 @@ def _by_patient(scored: Sequence[Scored]) -> Section:
         columns=["Case", *(Column(MEASURES[name], 2) for name in measures)],
         rows=[[each.sample.label, *map(each.found.scores.get, measures)] for each in worst],
     )
-    means: dict[str, list[tuple[float, float | None]]] = {}
+    means: dict[str, list[tuple[float, float]]] = {}
     for found in (each.found for each in scored):
         for role, points in found.planned.items():
-            if (planned_gy := points.get("mean")) is not None:
-                means.setdefault(role, []).append((planned_gy, found.predicted[role]["mean"]))
+            planned_gy, predicted_gy = points.get("mean"), found.predicted[role].get("mean")
+            if planned_gy is not None and predicted_gy is not None:
+                means.setdefault(role, []).append((planned_gy, predicted_gy))
     series = [
         Series(name=role, x=[gy for gy, _ in pairs], y=[gy for _, gy in pairs], style="markers")
         for role, pairs in means.items()
@@ -165,15 +168,15 @@ def _by_patient(scored: Sequence[Scored]) -> Section:
     return Section(title="By patient", charts=[chart] if series else [], tables=[table])
 
 
-def _by_structure(errors: Any) -> Section:
+def _by_structure(errors: DvhErrors) -> Section:
     rows = [
         [role, metric, e["bias_pct"], e["sd_pct"] if e["patients"] > 1 else None, e["patients"]]
         for role, metrics in errors.items()
         for metric, e in metrics.items()
     ]
-    columns = ["Role", "Figure", Column("Mean error (%)", 1), Column("SD (%)", 1), "Cases"]
+    figures = Column("Mean error (%)", 1), Column("SD (%)", 1)
     return Section(
         title="By structure",
         text=["Predicted minus planned, in percent of the highest prescription."],
-        tables=[Table(columns=columns, rows=rows)],
+        tables=[Table(columns=["Role", "Figure", *figures, "Cases"], rows=rows)],
     )

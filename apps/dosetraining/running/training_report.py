@@ -20,6 +20,10 @@ class Rival:
     name: str
     scored: Sequence[Scored]
 
+    def shared(self, others: Sequence[Scored]) -> list[Scored]:
+        labels = {each.sample.label for each in self.scored}
+        return [each for each in others if each.sample.label in labels]
+
 
 def training_document(
     study: Study,
@@ -36,6 +40,7 @@ def training_document(
             f" On {counted(held, 'other')}, the dose RMSE is {means['rmse_pct']:.2f}% of the "
             f"prescription, and DVH figures are {means['dvh_score_gy']:.2f} Gy out on average."
         )
+        summary += _against(rival, scored) if rival and rival.scored else ""
         parts.insert(0, _scores(study, scored, rival))
     return Document(
         title=f"Evaluation of {study.version}",
@@ -57,13 +62,20 @@ def _means(scored: Sequence[Scored]) -> dict[str, float]:
     return {name: found[name] for name in MEASURES if name in found}
 
 
+def _against(rival: Rival, scored: Sequence[Scored]) -> str:
+    new, old = (_means(each)["rmse_pct"] for each in (rival.shared(scored), rival.scored))
+    return (
+        f" On {counted(len(rival.scored), 'case')} new to both, its RMSE is "
+        f"{'lower' if new < old else 'no lower'} than that of {rival.name}, the version in use: "
+        f"{new:.2f}% against {old:.2f}%."
+    )
+
+
 def _scores(study: Study, scored: Sequence[Scored], rival: Rival | None) -> Section:
     groups, text = [(str(study.version), scored)], [sections.MEANINGS]
     if rival and rival.scored:
-        shared = {each.sample.label for each in rival.scored}
-        if len(shared) < len(scored):
-            alike = [each for each in scored if each.sample.label in shared]
-            groups.append((f"{study.version}, on cases new to both", alike))
+        if len(rival.scored) < len(scored):
+            groups.append((f"{study.version}, on cases new to both", rival.shared(scored)))
         groups.append((f"{rival.name}, in use", rival.scored))
     elif rival:
         text.append(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
+from apps.beamdata.wording import counted
 from apps.dosetraining.effort import MOST_TRAINING_SCORED
 from apps.dosetraining.models import Study, StudyKind
 from apps.dosetraining.running import sections
@@ -50,7 +51,7 @@ def validation_document(study: Study, material: Material, folds: Sequence[Fold])
         )
         by_fold = Section(title="Each training", charts=[_by_fold(folds, n) for n in plotted])
         parts = [overview, by_fold, *held_out]
-        design = f"{study.folds} folds by patient, dealt {study.repeats} times"
+        design = f"{study.folds} folds by patient, dealt {counted(study.repeats, 'time')}"
         if study.repeats > 1:
             design += "; single plans are judged on the first deal"
     else:
@@ -61,7 +62,8 @@ def validation_document(study: Study, material: Material, folds: Sequence[Fold])
             f"training on about {sizes[90]} patients, and {_with_sd(fewest)} after {sizes[10]}."
         )
         parts = [_by_size(_of(rows, measure=name), sizes) for name in plotted]
-        design = f"Ten subsets by patient; {study.cycles} trainings at each ratio, 90:10 to 10:90"
+        each_ratio = counted(study.cycles, "training")
+        design = f"Ten subsets by patient; {each_ratio} at each ratio from 90:10 to 10:90"
     site = study.cohort.site if study.cohort else ""
     return Document(
         title=f"{study.get_kind_display()} of a {site} dose model",

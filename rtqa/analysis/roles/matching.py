@@ -6,6 +6,7 @@ The whole name must be a known spelling, so any extra word (opt, PRV, ring, wall
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rtqa.analysis.roles.names import ROLE_BY_SPELLING, TARGETS
 from rtqa.geometry.structures import Structure
@@ -38,6 +39,7 @@ def alias_key(name: str) -> str:
     return re.sub(r"[\s_]+", "_", name.strip().casefold())
 
 
+@lru_cache(maxsize=4096)  # a cohort asks about the same names in hundreds of cases
 def suggest_role(name: str, kind: str = "") -> Suggestion | None:
     """`kind` is the structure's DICOM type."""
     text = name.strip().lower()

@@ -72,7 +72,8 @@ def validate(
         seed = training.schedule.seed + number
         sample = np.random.default_rng(seed).permutation(split.training)[:most_training_scored]
         schedule = replace(training.schedule, seed=seed)
-        recipe = (split, training.treatment, sizes, replace(schedule, report_every=1), len(sample))
+        learning = replace(schedule, report_every=1, evaluate_every=1)  # these change no weight
+        recipe = (split, training.treatment, sizes, learning, len(sample))
         path = folder / f"fold-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:20]}.json"
         if not path.exists():
             checkpoint = path.with_suffix(".safetensors")
