@@ -11,7 +11,7 @@ function goalText({ structure, metric, unit, comparison, limit }) {
   return `${structure} ${metric} ${signOf(comparison)} ${limit}${unit === "%" ? "" : " "}${unit}`;
 }
 
-// A goal with no limit of its own takes one from each prediction. A calculated plan has a dose there.
+// A goal with no limit of its own takes one from each prediction.
 const signIn = ({ comparison, limit }, plan) => (comparison && !Number.isFinite(limit) && !plan.layer ? `${signOf(comparison)} ` : "");
 
 export function comparison(root, explorer) {
@@ -74,14 +74,12 @@ export function comparison(root, explorer) {
   rebuild();
 }
 
-// The patient's plan against the prediction, as the server judged it, with the warnings first.
+// The patient's plan against the prediction, as the server judged it.
 export function findings(root, { findings, review_notes: notes }) {
-  const ordered = findings.toSorted((one, other) => (other.verdict === "warn") - (one.verdict === "warn"));
-  const rows = ordered.flatMap(({ verdict, structure, metric, planned_gy, predicted_gy, reason }, n) => {
+  const rows = findings.flatMap(({ verdict, structure, metric, planned_gy, predicted_gy, reason }) => {
     const cells = [figure(planned_gy), figure(predicted_gy), verdictTag(verdict)].map((content) => node("td", {}, content));
     const row = node("tr", {}, node("th", { scope: "row" }, `${structure} ${metric}`), ...cells);
-    const isNew = verdict !== "pass" && reason && reason !== ordered[n - 1]?.reason;
-    return isNew ? [row, node("tr", {}, node("td", { colSpan: 4, className: "reason" }, reason))] : [row];
+    return reason && verdict !== "pass" ? [row, node("tr", {}, node("td", { colSpan: 4, className: "reason" }, reason))] : [row];
   });
   part(root, "findings").replaceChildren(...rows);
   part(root, "review-notes").replaceChildren(...notes.map((note) => node("p", {}, note)));
