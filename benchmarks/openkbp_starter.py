@@ -10,20 +10,19 @@ import argparse
 import sys
 from dataclasses import replace
 from pathlib import Path
-from time import process_time
 
 sys.path.insert(0, str(Path(__file__).parent))
 
 from openkbp import print_rows, run
 from openkbp_plans import TREATMENT, OpenKbpFile
 from reference_data import reference_data
+from training_progress import show
 
 from rtqa.networks.dose.basis import Sizes
 from rtqa.networks.dose.fitting import Training, default_schedule, train_default
 from rtqa.networks.dose.lessons import Lesson
 from rtqa.networks.dose.model import HEAD_AND_NECK
 from rtqa.networks.dose.scope import TASK_PREFIX
-from rtqa.networks.training import Report
 from rtqa.networks.weights import choose_device
 from rtqa.store.folders import STARTERS
 
@@ -42,12 +41,6 @@ def split() -> tuple[list[Path], list[Path]]:
 
 def lesson_of(path: Path) -> Lesson:
     return Lesson.of(OpenKbpFile.read(path).planned(), TREATMENT)
-
-
-def show(report: Report) -> None:
-    scores = "".join(f", {name} {value:.3f}" for name, value in report.held_out.items())
-    done = f"{report.step}/{report.steps} after {process_time() / 60:.1f} CPU min"
-    print(f"{done}: loss {report.loss:.4f}{scores}", file=sys.stderr)
 
 
 def main() -> None:

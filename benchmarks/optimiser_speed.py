@@ -18,15 +18,15 @@ import numpy as np
 from rtqa.dose.demo import demo_model
 from rtqa.planning.anatomy import Anatomy
 from rtqa.planning.objective import Objective
-from rtqa.planning.optimiser import VOXEL_MM, Optimiser
-from rtqa.planning.protocols import PROTOCOLS, Priorities
+from rtqa.planning.optimiser import Optimiser
+from rtqa.planning.protocols import PROTOCOLS, VOXEL_MM, Priorities
 
 PROTOCOL = PROTOCOLS["prostate-70"]
 _PAIRS = 32  # of 5 mm, about the axis
 
 
 def summarise(folder: Path) -> None:
-    files = [np.load(path) for path in sorted(folder.glob("*.npz"))]
+    files = [np.load(path) for path in sorted(folder.glob("pelvis*.npz"))]
     traded, seconds = (np.array([f[key] for f in files]) for key in ("objectives_pct", "seconds"))
     balanced = {
         "D2 - D98 (%)": traded[:, 0, 0],

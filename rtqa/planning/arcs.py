@@ -1,5 +1,6 @@
 """Where an optimisation starts: conformal arcs around the PTV, or a given plan's beams."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from rtqa.scans.scan import SAD_MM
 LEAF_MARGIN_MM, JAW_MARGIN_MM = 5.0, 8.0
 MOST_SEGMENTS = 2000
 _WIDEST_SEGMENT_DEG = 4.2
+_OPEN_MM = 200.0  # where there is no jaw
 _SWEEPS_PER_TURN, _SWEEP_DEPTH = 4, 0.6
 _MU_PER_GY = 280.0  # a first guess, which the optimiser rescales
 
@@ -78,6 +80,22 @@ def restarted(plan: Plan, protocol: Protocol) -> tuple[Beam, ...]:
             f"The plan has {segments} segments, and the optimiser takes {MOST_SEGMENTS}."
         )
     return tuple(beams)
+
+
+def reach_z_mm(beams: Sequence[Beam]) -> Floats:
+    """The levels of the jaws' corners, from well before the isocentre to well past it."""
+    found = []
+    for beam in beams:
+        assert beam.points
+        x_mm, y_mm = (
+            [-_OPEN_MM, _OPEN_MM] if jaws_mm is None else [jaws_mm.min(), jaws_mm.max()]
+            for jaws_mm in (beam.points.jaws_x_mm, beam.points.jaws_y_mm)
+        )
+        corners_mm = np.array([(x, y, -SAD_MM) for x in x_mm for y in y_mm])
+        for frame in map(beam.frame, range(len(beam.points))):
+            rays_mm = (corners_mm @ frame.rotation())[:, 2]
+            found += [frame.source_xyz_mm[2] + share * rays_mm for share in (0.8, 1.2)]
+    return np.array([np.min(found), np.max(found)])
 
 
 def _outline_mm(structure: Structure) -> Floats:

@@ -15,7 +15,7 @@ import numpy as np
 from rtqa import __version__
 from rtqa.dose.model import BeamModel
 from rtqa.errors import InputError
-from rtqa.planning.protocols import PRIORITY_SETS, TRADED, Priorities, Protocol
+from rtqa.planning.protocols import PRIORITY_SETS, TRADED, VOXEL_MM, Priorities, Protocol
 
 DOSE_STEP_PCT = 0.01
 _PAST_THE_PTV_MM = 80.0  # as far as a dose model predicts
@@ -45,6 +45,8 @@ def make_cohort(
 ) -> Iterator[int]:
     """Plans the patients that the folder lacks, and yields each seed as its file is complete."""
     _claim(folder, plans, protocol, model)
+    for left_over in folder.glob("*.partial"):
+        left_over.unlink()
     lacking = [seed for seed in seeds if not patient_path(folder, seed).exists()]
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _one_thread)
     try:
@@ -73,9 +75,8 @@ def plan_patient(
         clock_s.append(perf_counter())
     grid, (low_mm, high_mm) = plans[0].dose.grid, bounds_mm(*anatomy.roles.values())[:, 2]
     aimed_mm = bounds_mm(anatomy.roles["ptv"])[:, 2] + (-_PAST_THE_PTV_MM, _PAST_THE_PTV_MM)
-    kept = (min(low_mm, aimed_mm[0]) - 6 <= grid.z_mm) & (
-        grid.z_mm <= max(high_mm, aimed_mm[1]) + 6
-    )
+    low_mm, high_mm = min(low_mm, aimed_mm[0]), max(high_mm, aimed_mm[1])
+    kept = (low_mm - 2 * VOXEL_MM <= grid.z_mm) & (grid.z_mm <= high_mm + 2 * VOXEL_MM)
     steps_per_gy = 100 / protocol.prescription_gy / DOSE_STEP_PCT
     points = [[beam.points for beam in each.plan.beams if beam.points] for each in plans]
     prescribed = {"ptv": protocol.prescription_gy}

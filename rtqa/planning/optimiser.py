@@ -17,7 +17,7 @@ from rtqa.dose.medium.regions import bounds_mm
 from rtqa.dose.model import BeamModel
 from rtqa.geometry.grid import Grid, Volume
 from rtqa.planning.anatomy import Anatomy
-from rtqa.planning.arcs import conformal_arcs, restarted
+from rtqa.planning.arcs import conformal_arcs, reach_z_mm, restarted
 from rtqa.planning.descent import descend
 from rtqa.planning.objective import COVERED_PCT, Objective
 from rtqa.planning.problem import Problem, Recalculation
@@ -53,11 +53,11 @@ class Optimiser:
         started = perf_counter()
         self.anatomy, self.protocol, self.settings = anatomy, protocol, settings or Settings()
         body = anatomy.body(self.settings.outer_contour)
-        samples = sample(body, anatomy.roles)
         if start:
             beams = restarted(start, protocol)
         else:
             beams = conformal_arcs(anatomy.roles["ptv"], protocol, model, anatomy.patient_position)
+        samples = sample(body, anatomy.roles, reach_z_mm(beams) if start else np.empty(0))
         case = CaseParts(
             plan=self._plan(beams),
             structures=anatomy.structures,

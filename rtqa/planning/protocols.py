@@ -38,7 +38,7 @@ class Priorities:
 
     def share(self, name: str) -> float:
         """1 for each when they are equal."""
-        return 3 * getattr(self, name) / sum(astuple(self))
+        return 3 / sum(each / getattr(self, name) for each in astuple(self))
 
 
 # Bladder and rectum each against the PTV. The balanced set is first.

@@ -15,7 +15,7 @@ from rtqa.geometry.structures import Structure
 from rtqa.planning.protocols import Role
 
 NEAR_MM = 20.0
-_PAST_THE_PTV_MM = 15.0  # along the patient: further on, no open beam arrives
+_PAST_THE_PTV_MM = 15.0  # along the patient: our own arcs reach no further
 _COUNTS: dict[Role, int] = {
     "ptv": 6000,
     "bladder": 1800,
@@ -39,8 +39,8 @@ class Samples:
     from_ptv_mm: Floats
 
 
-def sample(body: Structure, structures: Mapping[Role, Structure]) -> Samples:
-    """`near` is the patient within NEAR_MM of the PTV, and `far` the rest at its level."""
+def sample(body: Structure, structures: Mapping[Role, Structure], reach_z_mm: Floats) -> Samples:
+    """`near` is the patient within NEAR_MM of the PTV, and `far` the rest that the beams reach."""
     ptv = structures["ptv"]
     points = {role: _inside(each, _COUNTS[role]) for role, each in structures.items()}
     target = KDTree(_inside(ptv, 20_000))
@@ -52,11 +52,13 @@ def sample(body: Structure, structures: Mapping[Role, Structure]) -> Samples:
         return candidates[(low_mm < apart_mm) & (apart_mm <= high_mm)][:count]
 
     box_mm, level_mm = bounds_mm(ptv), bounds_mm(body)
-    level_mm[:, 2] = box_mm[:, 2] + (-_PAST_THE_PTV_MM, _PAST_THE_PTV_MM)
+    usual_mm = box_mm[:, 2] + (-_PAST_THE_PTV_MM, _PAST_THE_PTV_MM)
+    level_mm[:, 2] = np.sort([*usual_mm, *reach_z_mm.clip(*level_mm[:, 2])])[[0, -1]]
+    longer = min(max(np.ptp(level_mm[:, 2]) / np.ptp(usual_mm), 1), 4)
     points["near"] = outside(
         box_mm + np.array([[-NEAR_MM], [NEAR_MM]]), _COUNTS["near"], 0, NEAR_MM
     )
-    points["far"] = outside(level_mm, _COUNTS["far"], NEAR_MM, np.inf)
+    points["far"] = outside(level_mm, round(longer * _COUNTS["far"]), NEAR_MM, np.inf)
     if not _holds(body, points["ptv"]).mean() > 0.98:
         raise InputError(f"{ptv.name} reaches outside the patient, {body.name}. Crop it.")
     ends = np.cumsum([len(each) for each in points.values()]).tolist()

@@ -12,13 +12,13 @@ def treatment():
         organs=("parotid_l", "parotid_r"),
         gantry_deg=(0, 120, 240),
         symmetric=True,
-        priorities=("ptv",),
+        priorities=("ptv", "parotid_l"),
     )
 
 
 @pytest.fixture(scope="session")
 def ball_patient():
-    """A ball in a cylinder, whose dose falls off twice as fast at the higher priority."""
+    """A ball in a cylinder, whose dose falls off twice as fast with priority on the organ."""
 
     def make(radius_mm=20.0, x_mm=0.0, voxel_mm=6.0, organs=("parotid_l",)):
         axis_mm = (np.arange(round(120 / voxel_mm)) + 0.5) * voxel_mm - 60
@@ -35,7 +35,7 @@ def ball_patient():
         )
         doses = [60 * np.exp(-outside_mm.clip(0) / mm) * anatomy.body for mm in (30, 15)]
         return PlannedPatient(
-            anatomy=anatomy, doses_gy=np.float32(doses), priorities=np.array([[0.0], [1.0]])
+            anatomy=anatomy, doses_gy=np.float32(doses), priorities=np.array([[9.0, 1], [1, 9]])
         )
 
     return make

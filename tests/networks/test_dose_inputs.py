@@ -6,9 +6,11 @@ import torch
 from numpy.testing import assert_allclose
 
 from rtqa.errors import InputError
-from rtqa.networks.dose.anatomy import Treatment
+from rtqa.networks.dose.anatomy import AROUND_DEG, Treatment
+from rtqa.networks.dose.arc_encoding import encode_arcs
+from rtqa.networks.dose.beam_encoding import encode_beams
 from rtqa.networks.dose.beams import depths_mm, seen_from
-from rtqa.networks.dose.encoding import channels, encode, mirrored
+from rtqa.networks.dose.layout import channels, mirrored
 from rtqa.networks.dose.ranges import measure, objections, range_of
 from rtqa.networks.dose.scores import errors_of, scores
 
@@ -29,7 +31,10 @@ def test_depth_in_a_cylinder_is_density_times_length():
     assert_allclose([found[0, 0, 20, 30], found[1, 0, 30, 20]], [15, 35], atol=1.5)
 
 
-def test_mirroring_the_inputs_equals_mirroring_the_patient(ball_patient, treatment):
+@pytest.mark.parametrize("encode", [encode_beams, encode_arcs])
+def test_mirroring_the_inputs_equals_mirroring_the_patient(ball_patient, treatment, encode):
+    if encode is encode_arcs:
+        treatment = replace(treatment, gantry_deg=AROUND_DEG)
     left = ball_patient(x_mm=9).anatomy
     right = ball_patient(x_mm=-9, organs=("parotid_r",)).anatomy
     ours = mirrored(encode(left, treatment, left.body), treatment)
@@ -44,7 +49,7 @@ def test_mirroring_the_inputs_equals_mirroring_the_patient(ball_patient, treatme
 def test_inputs_do_not_depend_on_the_voxel_size(ball_patient, treatment):
     for voxel_mm in (3, 5):
         anatomy = ball_patient(voxel_mm=voxel_mm).anatomy
-        encoded = encode(anatomy, treatment, anatomy.body)
+        encoded = encode_beams(anatomy, treatment, anatomy.body)
         ball_cc = encoded["lattice"][0].sum(dtype=float) * 6 * 8 * 8 / 1000
         assert ball_cc == pytest.approx(4 / 3 * np.pi * 2**3, rel=0.06)
         assert 30 * encoded["views"][:, 0].max() ** 2 == pytest.approx(40, abs=3)

@@ -15,7 +15,7 @@ from rtqa.dose.complexity import plan_complexity
 from rtqa.dose.demo import demo_model
 from rtqa.errors import InputError
 from rtqa.planning import cohort, optimiser
-from rtqa.planning.anatomy import Anatomy, assign_roles
+from rtqa.planning.anatomy import Anatomy, _roles
 from rtqa.planning.motion import MOST_LEAF_MM_PER_DEG
 from rtqa.planning.objective import Objective
 from rtqa.planning.optimiser import Optimiser
@@ -125,11 +125,11 @@ def test_start_that_misses_the_ptv_is_refused(planner, balanced):
 def test_structures_are_never_guessed(planner):
     structures = planner.anatomy.structures
     with pytest.raises(InputError, match="ptv could be PTV1 or PTV2"):
-        assign_roles(structures, {})
-    with pytest.raises(InputError, match="rectum has no contour named Anus"):
-        assign_roles(structures, {"ptv": "ptv1", "rectum": "Anus"})
-    with pytest.raises(InputError, match="two parts"):
-        assign_roles(structures, {"ptv": "Bladder"})
+        _roles(structures, {})
+    with pytest.raises(InputError, match="“Anus” must name exactly one"):
+        _roles(structures, {"ptv": "ptv1", "rectum": "Anus"})
+    with pytest.raises(InputError, match="two roles"):
+        _roles(structures, {"ptv": "Bladder"})
 
 
 @pytest.mark.parametrize("text", ["ptv=0", "ptv=nan", "liver=1", "ptv=0,5", "ptv=a", "ptv=1,ptv=2"])

@@ -102,7 +102,7 @@ def _roles(
     if flat := [each.name for each in roles.values() if not each.slabs.volume_cc]:
         raise InputError(f"These contours enclose no volume: {', '.join(flat)}. Check them.")
     if spare := spare_targets(drawn, list(roles.values())):
-        remarks = warnings if named == choices.structures else notes  # a synthetic pelvis's PTV1
+        remarks = notes if patient.synthetic else warnings  # a synthetic pelvis's PTV1
         remarks.append(f"Not taken as targets: {', '.join(each.name for each in spare)}.")
     return roles
 

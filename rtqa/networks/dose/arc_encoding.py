@@ -5,7 +5,6 @@ All but the skin are Gaussian means, which cost little on any grid and vary smoo
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ SKIN_CHANNELS = 3
 _LATTICE_ZYX_MM, _LATTICE_MARGINS_MM = (4.5, 6.0, 6.0), (18.0, 27.0, 27.0)
 _VIEW_PIXEL_MM, _VIEW_MARGIN_MM = 5.0, 14.0
 _WIDE_MM = 8.0
+_RANKS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,15 @@ class Field:
         z, y, x = map(_gaussian, self.edges_mm, at_mm, sigmas)
         return y @ (z @ self.values.flatten(1)).unflatten(1, self.values.shape[1:]) @ x.T
 
+    def ends_mm(self) -> list[Tensor]:
+        """As drawn, by how full the outermost voxels are, so that the grid's place has no say."""
+        found = []
+        for axis, edges_mm in enumerate(self.edges_mm):
+            filled = self.values.movedim(axis, 0).flatten(1).amax(1)
+            lacking_mm = (1 - filled[[0, -1]] / filled.max()) * (edges_mm[1] - edges_mm[0])
+            found.append(edges_mm[[0, -1]] + lacking_mm * torch.tensor([1, -1]))
+        return found
+
 
 class ArcPatient:
     def __init__(self, anatomy: PatientAnatomy, treatment: Treatment) -> None:
@@ -46,30 +55,25 @@ class ArcPatient:
         levels = {role: gy / anatomy.highest_gy for role, gy in anatomy.prescriptions_gy.items()}
         self.box = _box(np.logical_or.reduce([shares[role] > 0 for role in levels]))
         inside = np.max([shares[role][self.box] for role in levels], axis=0)
-        grid = anatomy.grid
-        centre_mm = [
-            np.average(mm[part], weights=inside.sum(axis=tuple({0, 1, 2} - {axis})))
-            for axis, (mm, part) in enumerate(zip(grid.axes_zyx_mm, self.box, strict=True))
-        ]
-        self.axes_mm, self._edges_mm = (
-            [
-                torch.tensor(mm - at, dtype=torch.float32)
-                for mm, at in zip(a, centre_mm, strict=True)
-            ]
-            for a in (grid.axes_zyx_mm, grid.edges_zyx_mm)
-        )
-        self._roles = [
-            self._field(shares[role], _box(shares[role] > 0), levels.get(role, 1.0))
-            if role in shares
-            else self._field(anatomy.body, (slice(0, 1),) * 3, 0.0)
-            for role in treatment.roles
-        ]
-        self._targets, self._organs = (
-            self._roles[: len(treatment.targets)],
-            self._roles[len(treatment.targets) :],
-        )
+        self.axes_mm, self._edges_mm = [], []
+        for axis, mm in enumerate(anatomy.grid.axes_zyx_mm):
+            weights = inside.sum(axis=tuple({0, 1, 2} - {axis}))
+            centre_mm = np.average(mm[self.box[axis]], weights=weights)
+            self.axes_mm.append(torch.tensor(mm - centre_mm).float())
+            self._edges_mm.append(torch.tensor(anatomy.grid.edges_zyx_mm[axis] - centre_mm).float())
+
+        def of_role(role: str) -> Field:
+            if role not in shares:
+                return self._field(np.zeros((1, 1, 1)), (slice(0, 1),) * 3)
+            box = _box(shares[role] > 0)
+            return self._field(shares[role][box] * levels.get(role, 1.0), box)
+
+        self._targets = [of_role(role) for role in treatment.targets]
+        self._organs = [of_role(role) for role in treatment.organs]
         highest = np.max([level * shares[role][self.box] for role, level in levels.items()], axis=0)
-        self._prescribed = Field(torch.from_numpy(highest), self._edges_of(self.box))
+        self._prescribed = self._field(highest, self.box)
+        self._ends_mm = self._prescribed.ends_mm()
+        self._lattice_mm = list(map(axis_over, self._ends_mm, _LATTICE_MARGINS_MM, _LATTICE_ZYX_MM))
         # The patient carries on past the grid's ends.
         z_mm = torch.cat([torch.tensor([-1e4]), self._edges_mm[0][1:-1], torch.tensor([1e4])])
         self.body = Field(torch.from_numpy(anatomy.body).float(), [z_mm, *self._edges_mm[1:]])
@@ -78,24 +82,10 @@ class ArcPatient:
             self._unmasked = density_of(torch.tensor(anatomy.ct_hu, dtype=torch.float32))
         self._extra = Field((self._unmasked - 1) * self.body.values, self.body.edges_mm)
 
-    def _edges_of(self, box: Sequence[slice]) -> list[Tensor]:
-        return [
-            mm[each.start : each.stop + 1] for mm, each in zip(self._edges_mm, box, strict=True)
-        ]
-
-    def _field(self, values: NDArray[Any], box: tuple[slice, ...], level: float) -> Field:
-        return Field(torch.from_numpy(values[box] * np.float32(level)), self._edges_of(box))
-
-    @cached_property
-    def _lattice_mm(self) -> list[Tensor]:
-        # From the ends as drawn, not the voxels', so that the grid's own place has little say.
-        ends_mm = []
-        for axis, edges_mm in enumerate(self._prescribed.edges_mm):
-            filled = self._prescribed.values.movedim(axis, 0).flatten(1).amax(1)
-            lacking_mm = (1 - filled[[0, -1]] / filled.max()) * (edges_mm[1] - edges_mm[0])
-            ends_mm.append(edges_mm[[0, -1]] + lacking_mm * torch.tensor([1, -1]))
-        self.ends_z_mm = ends_mm[0]
-        return list(map(axis_over, ends_mm, _LATTICE_MARGINS_MM, _LATTICE_ZYX_MM))
+    def _field(self, values: NDArray[Any], box: Sequence[slice]) -> Field:
+        pairs = zip(self._edges_mm, box, strict=True)
+        edges_mm = [mm[part.start : part.stop + 1] for mm, part in pairs]
+        return Field(torch.from_numpy(values).float(), edges_mm)
 
     def overview(self) -> dict[str, Tensor]:
         """All that is not at points: the lattice, the views, and figures of whole structures."""
@@ -109,12 +99,9 @@ class ArcPatient:
             own_mm = [(mm[1:] + mm[:-1]) / 2 for mm in each.edges_mm]
             share, near = each.blurred(sigmas_mm, at_mm), self._prescribed.blurred(10, own_mm)
             lattice += [share, each.blurred(5, at_mm) * _nearer(each.values, near, nearness)]
-            overlap = self._prescribed.blurred(2, own_mm)
-            weights = each.values / each.values.sum().clamp(min=1e-6)
-            whole += [
-                self._log_volume(each),
-                *(3 * (weights * x).sum() for x in (overlap, near**0.5)),
-            ]
+            weights = 3 * each.values / each.values.sum().clamp(min=1e-6)
+            overlap = (weights * self._prescribed.blurred(2, own_mm)).sum()
+            whole += [self._log_volume(each), overlap, (weights * near.sqrt()).sum()]
         lattice += [nearness.sqrt(), 2 * self._extra.blurred(sigmas_mm, at_mm)]
         lattice.append(1 - self.body.blurred(sigmas_mm, at_mm))
         whole.append(torch.tensor(float(self._anatomy.ct_hu is not None)))
@@ -165,7 +152,7 @@ class ArcPatient:
         found += [prescribed.blurred(1, at_mm)]
         found += [prescribed.blurred(mm, at_mm).sqrt() * 2 for mm in (10, 25, (1.5, 25, 25))]
         found += [2 * (1 - self.body.blurred(10, at_mm)), 2 * self._extra.blurred(3.5, at_mm)]
-        low_mm, high_mm = self._lattice_mm and self.ends_z_mm
+        low_mm, high_mm = self._ends_mm[0]
         past_mm = torch.maximum(low_mm - at_mm[0], at_mm[0] - high_mm)[:, None, None]
         found += [(past_mm / mm).tanh().expand_as(found[0]) for mm in (12, 50)]
         return torch.stack(found)
@@ -213,8 +200,7 @@ def _gaussian(edges_mm: Tensor, at_mm: Tensor, sigma_mm: float) -> Tensor:
 
 def _nearer(shares: Tensor, own_nearness: Tensor, nearness: Tensor) -> Tensor:
     """How much of an organ is nearer the targets than each place: about its place on the DVH."""
-    ranked, order = own_nearness[shares > 0].sort()
-    if not len(ranked):
-        return torch.zeros_like(nearness)
-    further = shares[shares > 0][order].cumsum(0) / shares.sum()
-    return (3 * (1 - torch.from_numpy(np.interp(nearness, ranked, further)).float())).clamp(max=2)
+    levels, inside = torch.linspace(0, 1, _RANKS), shares > 0
+    above = ((own_nearness[inside].sqrt() - levels[:, None]) * _RANKS + 0.5).clamp_(0, 1)
+    nearer = above @ shares[inside] / shares.sum().clamp(min=1e-6)
+    return (3 * torch.from_numpy(np.interp(nearness.sqrt(), levels, nearer)).float()).clamp(max=2)

@@ -26,9 +26,14 @@ class CaseScores:
     predicted: DvhPoints
 
 
-def case_scores(network: Network, patient: PlannedPatient) -> CaseScores:
+def case_scores(network: Network, patient: PlannedPatient, normalised: bool = False) -> CaseScores:
+    """`normalised` gives each prediction its plan's D95, as is done for the optimiser's plans."""
     anatomy, traded = patient.anatomy, network.treatment.priorities
     predicted_gy = Predictor(network, anatomy).doses_gy(patient.priorities)
+    if normalised:
+        target = anatomy.masks[network.treatment.targets[0]]
+        d95_gy = [np.percentile(gy[:, target], 5, 1) for gy in (patient.doses_gy, predicted_gy)]
+        predicted_gy *= (d95_gy[0] / d95_gy[1].clip(1e-6))[:, None, None, None]
     pairs = zip(predicted_gy, patient.doses_gy, strict=True)
     found = scores(errors_of(anatomy, ours, theirs) for ours, theirs in pairs)
     dvhs = [[_dvhs(anatomy, each) for each in gy] for gy in (predicted_gy, patient.doses_gy)]

@@ -74,7 +74,7 @@ def train_default(lessons: Sequence[Lesson], training: Training, sizes: Sizes) -
 def train_paper(lessons: Sequence[PaperLesson], training: Training, sizes: PaperSizes) -> DoseModel:
     """The initialisation is fitted first, and is then fixed."""
     _require_fitting(lessons, training.treatment)
-    slices = round(np.median([each.doses.shape[1] for each in lessons]))
+    slices = sizes.batch or round(np.median([each.doses.shape[1] for each in lessons]))
 
     def batch(step: int, random: np.random.Generator) -> Any:
         return diagonal_batch(lessons, slices, random)
@@ -121,7 +121,8 @@ def _require_fitting(lessons: Sequence[Lesson | PaperLesson], treatment: Treatme
 def _model(
     trained: Trained, lessons: Sequence[Lesson | PaperLesson], training: Training
 ) -> DoseModel:
-    scored = [case_scores(trained.network, each) for each in training.held_out]
+    normalised = bool(training.planned_with)
+    scored = [case_scores(trained.network, each, normalised) for each in training.held_out]
     accuracy = [accuracy_row("Held out", len(scored), mean_scores(scored))] if scored else []
     card = ModelCard(
         task=TASK_PREFIX + training.site,

@@ -15,12 +15,13 @@ from rtqa.networks.dose.anatomy import PatientAnatomy, PlannedPatient, Treatment
 from rtqa.networks.dose.arc_encoding import encode_arcs
 from rtqa.networks.dose.basis import BasisNetwork
 from rtqa.networks.dose.beam_encoding import encode_beams
-from rtqa.networks.dose.layout import LATTICE_AXES, at_points, mirrored
+from rtqa.networks.dose.layout import LATTICE_AXES, VIEW_AXES, at_points, mirrored
 from rtqa.networks.dose.ranges import Measures, measure
 from rtqa.networks.training import in_turn
 from rtqa.networks.weights import Arrays, Tensors
 
-_BODY_POINTS, _TARGET_POINTS, _ORGAN_POINTS = 8000, 1000, 400
+# Drawn for a step: from the body, from a target or a traded organ, and from another organ.
+_POINTS_OF_BEAMS, _POINTS_OF_ARCS = (8000, 1000, 400), (5000, 600, 150)
 _KEPT_POINTS, _FIELD_MM = 80_000, 21.0
 _STRETCH = 0.12
 _DVH_WEIGHT, _STRUCTURE_WEIGHT = 0.3, 0.1
@@ -67,9 +68,8 @@ def _sample_of_body(anatomy: PatientAnatomy) -> Mask:
     aimed_mm = z_mm[anatomy.slices_with_a_target]
     in_field = (aimed_mm[0] - _FIELD_MM <= z_mm) & (z_mm <= aimed_mm[-1] + _FIELD_MM)
     chances = np.where(in_field, 1, 0.2) * _KEPT_POINTS / where[in_field].sum()
-    return where & (
-        np.random.default_rng(0).random(where.shape, np.float32) < chances[:, None, None]
-    )
+    lots = np.random.default_rng(0).random(where.shape, np.float32)
+    return where & (lots < chances[:, None, None])
 
 
 def draw(
@@ -77,10 +77,11 @@ def draw(
 ) -> Arrays:
     """One patient: points from all over the body, and then from each structure in turn."""
     lesson = lessons[in_turn(len(lessons), step)]
-    groups = [random.choice(lesson.body, _BODY_POINTS)]
+    of_body, many, few = _POINTS_OF_ARCS if treatment.is_arcs else _POINTS_OF_BEAMS
+    groups = [random.choice(lesson.body, of_body)]
     roles = [role for role in treatment.roles if role in lesson.members]
     for role in roles:
-        most = _TARGET_POINTS if role in (*treatment.targets, *treatment.priorities) else _ORGAN_POINTS
+        most = many if role in (*treatment.targets, *treatment.priorities) else few
         groups.append(random.permutation(lesson.members[role])[:most])
     chosen = np.concatenate([np.sort(each) for each in groups])
     sample = at_points(lesson.encoded, chosen)
@@ -88,7 +89,8 @@ def draw(
         sample = mirrored(sample, treatment)
     return {
         **sample,
-        **_varied_lattice(sample, random),
+        **_varied(sample, "lattice", LATTICE_AXES, random),
+        **(_varied(sample, "views", VIEW_AXES, random) if treatment.is_arcs else {}),
         "doses": lesson.doses[:, chosen],
         "priorities": lesson.priorities,
         "group_sizes": np.array([each.size for each in groups]),
@@ -104,16 +106,19 @@ def _bands(role: str, treatment: Treatment) -> tuple[tuple[float, float], ...]:
     return _TARGET_BANDS if role in treatment.targets else _ORGAN_BANDS
 
 
-def _varied_lattice(sample: Arrays, random: np.random.Generator) -> Arrays:
-    """Shifted against the U-Net's pooling, and now and then stretched along an axis."""
-    z, y, x = firsts = random.integers(2, size=3).tolist()
-    lattice = torch.from_numpy(sample["lattice"][None, :, z:, y:, x:].copy()).float()
-    stretches = 1 + random.uniform(-_STRETCH, _STRETCH, 3) * random.integers(2, size=3)
-    shape = np.round(stretches * lattice.shape[2:]).astype(int).tolist()
-    lattice = functional.interpolate(lattice, shape, mode="trilinear", align_corners=True)
-    return {"lattice": lattice[0].numpy()} | {
-        axis: np.linspace(sample[axis][first], sample[axis][-1], count)
-        for axis, first, count in zip(LATTICE_AXES, firsts, shape, strict=True)
+def _varied(sample: Arrays, part: str, axes: Sequence[str], random: np.random.Generator) -> Arrays:
+    """Shifted against a U-Net's pooling, and now and then stretched along an axis."""
+    count = len(axes)
+    firsts = random.integers(2, size=count).tolist()
+    shifted = sample[part][(..., *(slice(first, None) for first in firsts))]
+    stretches = 1 + random.uniform(-_STRETCH, _STRETCH, count) * random.integers(2, size=count)
+    shape = np.round(stretches * shifted.shape[-count:]).astype(int).tolist()
+    values = torch.from_numpy(shifted.copy()).float().reshape(1, -1, *shifted.shape[-count:])
+    mode = "trilinear" if part == "lattice" else "bilinear"
+    values = functional.interpolate(values, shape, mode=mode, align_corners=True)
+    return {part: values.reshape(*shifted.shape[:-count], *shape).numpy()} | {
+        axis: np.linspace(sample[axis][first], sample[axis][-1], size)
+        for axis, first, size in zip(axes, firsts, shape, strict=True)
     }
 
 
@@ -125,11 +130,13 @@ def dose_loss(network: BasisNetwork, batch: Tensors) -> Tensor:
     sizes = batch["group_sizes"].tolist()
     predicted = network(batch, batch["priorities"])
     errors = (predicted - batch["doses"]).abs()
-    ours, theirs = (each.split(sizes, dim=1)[1:] for each in (predicted, batch["doses"]))
-    apart = [our.sort().values - their.sort().values for our, their in zip(ours, theirs, strict=True)]
+    ours, theirs = (
+        [group.sort().values for group in each.split(sizes, dim=1)[1:]]
+        for each in (predicted, batch["doses"])
+    )
     dvh_errors = []
     for group, low, high in batch["bands"].tolist():
-        ranked = apart[int(group)]
+        ranked = ours[int(group)] - theirs[int(group)]
         first, last = int(low * ranked.shape[1]), int(high * ranked.shape[1])
         dvh_errors.append(ranked[:, first : max(last, first + 1)].mean(1).abs())
     body = errors[:, : sizes[0]]

@@ -27,6 +27,7 @@ class PaperSizes:
     pixels: int = 128
     blocks: int = 6  # with none, the model is the initialisation alone
     units: int = 100
+    batch: int | None = None  # slices; otherwise as many as a patient usually has
 
 
 class Initialisation(nn.Module):

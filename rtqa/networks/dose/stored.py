@@ -78,6 +78,7 @@ def save_patient(patient: PlannedPatient, path: Path) -> None:
         "body": anatomy.body,
         "roles": list(anatomy.masks),
         "masks": list(anatomy.masks.values()),
+        "shares": np.array([anatomy.share(role) for role in anatomy.masks], np.float16),
         "targets": list(anatomy.prescriptions_gy),
         "prescriptions_gy": list(anatomy.prescriptions_gy.values()),
         "priorities": patient.priorities,
@@ -101,6 +102,7 @@ def read_patient(path: Path) -> PlannedPatient:
             zip(kept["targets"].tolist(), kept["prescriptions_gy"].tolist(), strict=True)
         ),
         ct_hu=kept.get("ct_hu"),
+        shares=dict(zip(kept["roles"].tolist(), kept["shares"].astype(np.float32), strict=True)),
     )
     doses_gy = np.zeros((len(kept["priorities"]), *anatomy.body.shape), np.float32)
     for dose_gy, steps in zip(doses_gy, kept["dose_steps"], strict=True):

@@ -67,6 +67,7 @@ def validate(
     `most_training_scored` saves time by scoring only a seeded sample of the training cases.
     """
     folder.mkdir(parents=True, exist_ok=True)
+    normalised = bool(training.planned_with)
     lessons = cache(lambda: lessons_of(cases, training.treatment, sizes, folder))
     for number, split in enumerate(splits):
         seed = training.schedule.seed + number
@@ -80,7 +81,7 @@ def validate(
             own = replace(training, schedule=schedule, held_out=(), checkpoint=checkpoint)
             network = train_either([lessons()[i] for i in split.training], own, sizes).network
             sides = [
-                {place: asdict(case_scores(network, cases[place])) for place in side}
+                {place: asdict(case_scores(network, cases[place], normalised)) for place in side}
                 for side in (sorted(sample.tolist()), split.test)
             ]
             with written_whole(path) as file:
