@@ -19,6 +19,16 @@ def depth_along_rays_mm(density: Volume, from_xyz_mm: ArrayLike, to_xyz_mm: Arra
     return depths_mm.reshape(shape).astype(float)
 
 
+def depth_to_columns_mm(
+    density: Volume, from_xyz_mm: ArrayLike, to_xy_mm: Floats, to_z_mm: Floats
+) -> np.ndarray:
+    """From points (..., 3) to every z of columns (..., 2), whose rays share one path: (..., z)."""
+    shape = to_xy_mm.shape[:-1]
+    starts = np.broadcast_to(_zyx(from_xyz_mm)[..., ::-1], (*shape, 3)).reshape(-1, 3)
+    heights = np.broadcast_to(to_z_mm, (len(starts), to_z_mm.size))
+    return _traced(density, [2, 1, 0], starts, to_xy_mm.reshape(-1, 2), heights).reshape(*shape, -1)
+
+
 def radiological_depth_mm(density: Volume, source_xyz_mm: ArrayLike) -> Volume:
     """From one point to the centre of every voxel."""
     source, axes = _zyx(source_xyz_mm), density.grid.axes_zyx_mm

@@ -29,6 +29,7 @@ class Schedule:
     optimiser: Literal["adam", "muon"] = "adam"
     learning_rate: float = 1e-3
     weight_decay: float = 0.0  # decoupled, as in AdamW
+    adam_beta1: float = 0.9  # an adversarial pair needs less momentum
     rising_steps: int = 0
     falling_share: float = 0.0  # of the steps
     largest_gradient: float | None = None  # its norm is clipped to this
@@ -178,7 +179,8 @@ class _Run(Generic[Network]):
 def _optimisers(weights: Sequence[nn.Parameter], schedule: Schedule) -> list[torch.optim.Optimizer]:
     rate, decay = schedule.learning_rate, schedule.weight_decay
     if schedule.optimiser == "adam":
-        return [torch.optim.AdamW(weights, lr=rate, weight_decay=decay, fused=True)]
+        betas = schedule.adam_beta1, 0.999
+        return [torch.optim.AdamW(weights, lr=rate, betas=betas, weight_decay=decay, fused=True)]
     others = [each for each in weights if not suits_muon(each)]
     return [
         Muon([each for each in weights if suits_muon(each)], lr=rate, weight_decay=decay),
