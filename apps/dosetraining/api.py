@@ -95,6 +95,7 @@ class CohortViewSet(viewsets.ModelViewSet):
         targets, organs = suggested_roles(survey)
         found = {
             "lacks": "" if survey.cohort.generated else survey.lacks,
+            "caution": survey.caution,
             "rows": survey.rows,
             "names": names_of(survey),
             "suggested_targets": [{"role": r, "prescription_gy": gy} for r, gy in targets.items()],

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django_filters import CharFilter, ChoiceFilter, FilterSet, NumberFilter
 
 from apps.common.filters import from_date, to_date
-from apps.dosetraining.facts import ARCS
+from apps.dosetraining.beams import ARC_TECHNIQUES
 from apps.dosetraining.models import Cohort
 from apps.patients.models import Case
 
@@ -54,7 +54,7 @@ class CandidateFilter(FilterSet):
 
     def delivered(self, cases: QuerySet[Case], _: str, technique: str) -> QuerySet[Case]:
         def fits(beams: list[dict[str, Any]]) -> bool:
-            return any(each["technique"] in ARCS for each in beams) == (technique == "arcs")
+            return any(b["technique"] in ARC_TECHNIQUES for b in beams) == (technique == "arcs")
 
         return _where(cases, "plan__beams", fits)
 

@@ -1,3 +1,4 @@
+from apps.dosetraining.effort import MOST_WATCHED
 from apps.dosetraining.models import Study
 from apps.reports.charts import Chart, Panel, Series
 
@@ -13,7 +14,7 @@ def loss_chart(study: Study) -> Chart:
     )
     tested = [each for each in history if each["held_out"]]
     held_out = Series(
-        name="Held-out dose RMSE",
+        name=f"Dose RMSE of up to {MOST_WATCHED} held-out cases",
         x=[each["step"] for each in tested],
         y=[each["held_out"]["rmse_pct"] for each in tested],
         style="line+markers",

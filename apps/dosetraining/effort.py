@@ -8,12 +8,14 @@ from apps.dosetraining.models import Cohort, DoseMethod, PaperSize, Study, Study
 from rtqa.networks.dose.splits import SUBSETS
 
 MOST_TRAINING_SCORED = 20  # cases, in each training of a validation
+EVALUATIONS, MOST_WATCHED = 3, 5  # times and held-out cases, for the curve while a model trains
 PAPER_SIZES = {
     PaperSize.COMPACT: {"pixels": 64, "blocks": 3, "units": 24},
     PaperSize.PUBLISHED: {},
 }
 # On one core, until this site has timed its own.
-_STEP_S = {DoseMethod.DEFAULT: 0.4, PaperSize.COMPACT: 1.0, PaperSize.PUBLISHED: 30.0}
+_ARCS_STEP_S, _FIXED_STEP_S = 0.25, 0.4
+_PAPER_STEP_S = {PaperSize.COMPACT: 1.0, PaperSize.PUBLISHED: 60.0}
 _READING_S, _SCORING_STEPS = 3.0, 4
 _FIRST_PLAN_S, _FURTHER_PLAN_S = 25.0, 8.0
 
@@ -41,27 +43,28 @@ class Effort:
         return roughly(self.seconds)
 
 
-def effort_of(study: Study, *, cases: int) -> Effort:
+def effort_of(study: Study, *, cases: int, arcs: bool) -> Effort:
     """The study need not be saved."""
     trainings = {
         StudyKind.TRAINING: 1,
         StudyKind.CROSS_VALIDATION: study.folds * study.repeats,
         StudyKind.SIZE_SWEEP: (SUBSETS - 1) * study.cycles,
     }[StudyKind(study.kind)]
+    held = cases * study.held_out_pct / 100
     tested = {
-        StudyKind.TRAINING: cases * study.held_out_pct / 100 * 4,  # also while it trains
+        StudyKind.TRAINING: 2 * held + (EVALUATIONS + 1) * min(held, MOST_WATCHED),
         StudyKind.CROSS_VALIDATION: cases / study.folds + min(cases, MOST_TRAINING_SCORED),
         StudyKind.SIZE_SWEEP: cases / 2 + min(cases / 2, MOST_TRAINING_SCORED),
     }[StudyKind(study.kind)]
     timed_s = _timed_step_s(study)
     steps = study.steps + tested * _SCORING_STEPS
-    seconds = cases * _READING_S + trainings * steps * (timed_s or _usual_step_s(study))
+    seconds = cases * _READING_S + trainings * steps * (timed_s or _usual_step_s(study, arcs))
     return Effort(trainings=trainings, steps=study.steps, seconds=seconds, timed_here=bool(timed_s))
 
 
-def steps_between_reports(study: Study) -> int:
+def steps_between_reports(study: Study, arcs: bool) -> int:
     """A report draws the loss, saves a checkpoint, and is where a cancelled job stops."""
-    every = round(5 / (_timed_step_s(study) or _usual_step_s(study)))
+    every = round(5 / (_timed_step_s(study) or _usual_step_s(study, arcs)))
     return max(min(every, study.steps // 10), 1)
 
 
@@ -76,8 +79,10 @@ def roughly(seconds: float) -> str:
     return "about a minute"
 
 
-def _usual_step_s(study: Study) -> float:
-    return _STEP_S[PaperSize(study.paper_size) if study.is_paper else DoseMethod.DEFAULT]
+def _usual_step_s(study: Study, arcs: bool) -> float:
+    if study.is_paper:
+        return _PAPER_STEP_S[PaperSize(study.paper_size)]
+    return _ARCS_STEP_S if arcs else _FIXED_STEP_S
 
 
 def _timed_step_s(study: Study) -> float | None:

@@ -63,7 +63,7 @@ def mapped(
     return Mapped(
         cells=cells,
         outer=outer,
-        has_outer=bool(outer.structure) or any(map(is_outer, structures)),
+        has_outer=bool(outer.structure) or any(map(is_outer, structures)) or member.case.has("ct"),
         spare_targets=[] if settled else spare,
     )
 

@@ -20,7 +20,7 @@ class Source(models.TextChoices):
 
 class Arrangement(models.TextChoices):
     PLANS = "plans", "As in the plans"
-    ARCS = "arcs", "Arcs"
+    ARCS = "arcs", "Arcs, full or partial"
     FIXED = "fixed", "Fixed beams at the angles below"
     VARIED = "varied", "Any: the beams differ from plan to plan"
 
@@ -76,7 +76,8 @@ class Cohort(models.Model):
         validators=between(3, 25),
         help_text="Patients take the 25 sets of priorities in turn. More patients teach the most.",
     )
-    first_seed = models.PositiveIntegerField(default=1000, validators=between(0, 9800))
+    # Above those that the starter learnt from, and below those that planners are offered.
+    first_seed = models.PositiveIntegerField(default=1000, validators=between(1000, 9800))
     job = models.ForeignKey("jobs.Job", models.SET_NULL, null=True, blank=True, related_name="+")
 
     token = models.UUIDField(default=uuid.uuid4, editable=False)  # names its folder in storage

@@ -86,6 +86,7 @@ class CohortNameSerializer(serializers.Serializer):
 
 class CohortSurveySerializer(serializers.Serializer):
     lacks = serializers.CharField(help_text="What must be said before training. Blank if nothing.")
+    caution = serializers.CharField(help_text="Of mixed prescriptions. Blank if there is none.")
     rows = CohortRowSerializer(many=True)
     names = CohortNameSerializer(many=True)
     suggested_targets = CohortTargetSerializer(many=True)

@@ -4,26 +4,32 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median_high
 
-from apps.dosetraining.facts import Beams, Facts, Problem, apart_deg, beams_in_words, facts_of
+from apps.dosetraining.beams import Beams, beams_in_words, fits
+from apps.dosetraining.candidates import of_its_kind
+from apps.dosetraining.facts import Facts, Problem, facts_of
 from apps.dosetraining.mapping import Mapped, mapped
 from apps.dosetraining.models import Arrangement, Cohort, Member
+from apps.dosetraining.prescriptions import misdosed, mixing_caution
+from apps.dosetraining.selectors import Person, people
 from apps.patients.models import StructureAlias
 from apps.patients.outline import digest
 from rtqa.analysis.roles import alias_key
 from rtqa.errors import InputError
 from rtqa.networks.dose.anatomy import AROUND_DEG, Treatment
 
-_SAME_BEAM_DEG = 15.0
-_SAME_PRESCRIPTION = 0.01
-# Shares of a target's prescription that its D50 must reach, and its D95 stay under.
-_LEAST_D50, _MOST_D95 = 0.9, 1.15
+_USUAL_BEAMS = 20  # the commonest arrangements, of which one may be like most
 _SLICE_PER_VOXEL = 0.625
+_OTHER_KIND = Facts(
+    problems=(Problem("Other kind of patient", "Real and synthetic ones never share a cohort."),)
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
     member: Member
+    patient: Person
     facts: Facts
     mapped: Mapped
     prescriptions_gy: Mapping[str, float]
@@ -41,20 +47,24 @@ class Row:
         return self.member.notes if self.member.read_as == self.key else []
 
     @property
-    def patient(self) -> str | int:
-        """Records with one ID count as one patient, whatever else differs."""
-        return self.member.case.patient.identifier or self.member.case.patient_id
+    def highest_gy(self) -> float:
+        return max(self.prescriptions_gy.values(), default=0)
 
 
 class Survey:
     def __init__(self, cohort: Cohort) -> None:
         self.cohort = cohort
         members = cohort.members.select_related("case__patient")
-        self.facts = {member: facts_of(member.case) for member in members}
+        # A link may have given a case to another patient since it joined.
+        others = set(members.exclude(case__in=of_its_kind(cohort)).values_list("pk", flat=True))
+        self.facts = {m: _OTHER_KIND if m.pk in others else facts_of(m.case) for m in members}
         sound = [each for each in self.facts.values() if not each.problems]
         positions = Counter(each.position for each in sound).most_common(1)
         self.position = positions[0][0] if positions else ""
         self.planned_beams = Counter(each.beams for each in sound).most_common()
+        stated_gy = [each.prescription_gy for each in sound if each.prescription_gy]
+        self._usual_gy = median_high(stated_gy) if stated_gy else None
+        self._person = people()
 
     @cached_property
     def beams(self) -> Beams | None:
@@ -64,8 +74,8 @@ class Survey:
             stated: dict[str, Beams] = {Arrangement.ARCS: "arcs", Arrangement.VARIED: "mixed"}
             return stated.get(cohort.beams, tuple(cohort.gantry_deg))
         everyone = sum(count for _, count in self.planned_beams)
-        for usual, _ in self.planned_beams[:1]:
-            alike = sum(count for each, count in self.planned_beams if _are_alike(each, usual))
+        for usual, _ in self.planned_beams[:_USUAL_BEAMS]:
+            alike = sum(count for each, count in self.planned_beams if fits(each, usual))
             if usual != "mixed" and 2 * alike > everyone:
                 return usual
         return None
@@ -85,6 +95,14 @@ class Survey:
         """Each reason for leaving cases out, with how many."""
         labels = (label for row in self.rows for label in {each.label for each in row.problems})
         return sorted(Counter(labels).items(), key=lambda pair: (-pair[1], pair[0]))
+
+    @property
+    def caution(self) -> str:
+        return mixing_caution([row.highest_gy for row in self.usable if row.highest_gy])
+
+    @property
+    def beams_in_words(self) -> str:
+        return "any" if self.cohort.beams == Arrangement.VARIED else beams_in_words(self.beams)
 
     @property
     def lacks(self) -> str:
@@ -112,7 +130,7 @@ class Survey:
         return treatment_of(self.cohort, self.beams, self.position)
 
     def _row(self, member: Member, facts: Facts, aliases: Mapping[str, str]) -> Row:
-        found = mapped(member, self.cohort, facts.structures, aliases)
+        case, found = member.case, mapped(member, self.cohort, facts.structures, aliases)
         stated_gy = {
             role: member.prescriptions_gy.get(role) or dose_gy or facts.prescription_gy
             for role, dose_gy in self.cohort.prescriptions_gy.items()
@@ -121,16 +139,17 @@ class Survey:
         doses_gy = {role: dose_gy for role, dose_gy in stated_gy.items() if dose_gy}
         cells = [*found.cells.items(), ("", found.outer)]
         numbers = [(role, cell.structure.number) for role, cell in cells if cell.structure]
-        key = digest([member.case.analysis_key, numbers, doses_gy, self.cohort.voxel_mm])
+        key = digest([case.analysis_key, numbers, doses_gy, self.cohort.voxel_mm])
         problems = list(facts.problems) or [
             *self._unlike(facts),
             *(_unmapped(found, has_target=bool(stated_gy)) if self.cohort.targets else ()),
-            *_misdosed(member, facts, found, stated_gy),
+            *misdosed(member, facts, found, stated_gy, self._usual_gy),
         ]
         if member.refusal and member.read_as == key:
             problems.append(Problem(*member.refusal.split("\n", 1)))
         return Row(
             member=member,
+            patient=self._person(case.patient_id, case.patient.identifier),
             facts=facts,
             mapped=found,
             prescriptions_gy=doses_gy,
@@ -146,7 +165,7 @@ class Survey:
             return
         if facts.beams is None and self.cohort.beams == Arrangement.PLANS:
             yield Problem("Unknown beams", "No plan gives its beams. State them with the roles.")
-        elif facts.beams and not _are_alike(facts.beams, self.beams):
+        elif facts.beams and not fits(facts.beams, self.beams):
             ours, theirs = beams_in_words(facts.beams), beams_in_words(self.beams)
             yield Problem("Other beams", f"Its beams are {ours}, and the cohort's {theirs}.")
 
@@ -162,16 +181,6 @@ def treatment_of(cohort: Cohort, beams: Beams | None, position: str = "HFS") -> 
     )
 
 
-def _are_alike(one: Beams | None, other: Beams | None) -> bool:
-    if not (isinstance(one, tuple) and isinstance(other, tuple)):
-        return one == other
-    return all(
-        min(apart_deg(angle, each) for each in others) <= _SAME_BEAM_DEG
-        for angles, others in ((one, other), (other, one))
-        for angle in angles
-    )
-
-
 def _unmapped(found: Mapped, *, has_target: bool) -> Iterator[Problem]:
     doubts = [
         f"{role} could be {' or '.join(each.name for each in cell.candidates)}."
@@ -184,28 +193,4 @@ def _unmapped(found: Mapped, *, has_target: bool) -> Iterator[Problem]:
     elif not has_target:
         yield Problem("No target", "None of its structures has a target's role.")
     if not found.has_outer:
-        yield Problem("No outer contour", "Say which structure is the body.")
-
-
-def _misdosed(
-    member: Member, facts: Facts, found: Mapped, stated_gy: Mapping[str, float | None]
-) -> Iterator[Problem]:
-    for role, dose_gy in stated_gy.items():
-        target = found.cells[role].structure
-        if not dose_gy:
-            yield Problem("No prescription", f"Its plan states no single dose. Give {role}'s.")
-        elif not (target and target.d50_gy is not None and target.d95_gy is not None):
-            yield Problem("Dose grid too small", f"The dose does not cover {role}.")
-        elif target.d50_gy < _LEAST_D50 * dose_gy or target.d95_gy > _MOST_D95 * dose_gy:
-            yield Problem(
-                "Dose unlike the prescription",
-                f"{target.name} has D50 {target.d50_gy:.1f} Gy and D95 {target.d95_gy:.1f} Gy, "
-                f"against a prescription of {dose_gy:g} Gy.",
-            )
-    if any(found.cells[role].candidates for role in member.cohort.prescriptions_gy):
-        return  # the highest target may be among the doubts
-    top, own_gy = max(stated_gy, key=lambda r: stated_gy[r] or 0, default=""), facts.prescription_gy
-    top_gy = None if top in member.prescriptions_gy else stated_gy.get(top)
-    if own_gy and top_gy and abs(own_gy / top_gy - 1) > _SAME_PRESCRIPTION:
-        detail = f"The case states {own_gy:g} Gy, and {top} has {top_gy:g} Gy. Give this case's."
-        yield Problem("Other prescription", detail)
+        yield Problem("No outer contour", "It has no CT to find it in. Say which structure it is.")

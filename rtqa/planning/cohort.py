@@ -16,6 +16,7 @@ from rtqa import __version__
 from rtqa.dose.model import BeamModel
 from rtqa.errors import InputError
 from rtqa.planning.protocols import PRIORITY_SETS, TRADED, VOXEL_MM, Priorities, Protocol
+from rtqa.store.files import written_whole
 
 DOSE_STEP_PCT = 0.01
 _PAST_THE_PTV_MM = 80.0  # as far as a dose model predicts
@@ -106,11 +107,8 @@ def plan_patient(
 
 def _write(folder: Path, seed: int, plans: int, protocol: Protocol, model: BeamModel) -> None:
     arrays = plan_patient(seed, sets_of(seed, plans), protocol, model)
-    path = patient_path(folder, seed)
-    partial = path.with_suffix(f".{os.getpid()}.partial")
-    with partial.open("wb") as file:
+    with written_whole(patient_path(folder, seed)) as file:
         np.savez(file, allow_pickle=False, **arrays)
-    partial.replace(path)
 
 
 def _one_thread() -> None:

@@ -2,8 +2,10 @@ from functools import partial
 
 import pytest
 
+from apps.dosetraining.effort import PAPER_SIZES
 from apps.dosetraining.running import studies
 from apps.dosetraining.services import cohorts
+from rtqa.networks.training import Schedule
 from tests.dosetraining.phantoms import patient_files
 from tests.patients.cases import import_files  # noqa: F401
 
@@ -11,7 +13,7 @@ from tests.patients.cases import import_files  # noqa: F401
 @pytest.fixture
 def add_case(import_files):  # noqa: F811
     def add(number, variant=0, change=lambda files: files, **options):
-        return import_files(change(dict(patient_files(number, variant, **options)))).cases.get()
+        return import_files(change(dict(patient_files(number, variant))), **options).cases.get()
 
     return add
 
@@ -32,5 +34,7 @@ def cohort_of(physicist):
 
 
 @pytest.fixture(autouse=True)
-def tiny_network(monkeypatch):
+def tiny_networks(monkeypatch):
     monkeypatch.setattr(studies, "Sizes", partial(studies.Sizes, unet=(8,), view=8, head=8))
+    monkeypatch.setitem(PAPER_SIZES, "compact", {"pixels": 10, "blocks": 0})
+    monkeypatch.setattr("rtqa.networks.dose.fitting._FALL_OFF", Schedule(steps=1))

@@ -9,7 +9,10 @@ from apps.dosetraining.names import names_of, suggested_roles
 from apps.dosetraining.services import cohorts
 from apps.dosetraining.survey import Survey
 from apps.patients.models import Analysis, Case, Patient
+from apps.patients.services.locking import site_key
 from apps.patients.services.protocols import alias_save
+from rtqa.dicom.identity import Identity
+from rtqa.dicom.pseudonyms import Pseudonyms
 from rtqa.errors import InputError
 
 pytestmark = pytest.mark.django_db
@@ -17,27 +20,31 @@ pytestmark = pytest.mark.django_db
 TWO_LEVELS = [{"role": "ptv70", "prescription_gy": 70}, {"role": "ptv56", "prescription_gy": 56}]
 
 
-def stored(doses_gy, *, gy=70, angles=None, position="HFS", id="", doubts=(), lacking=()):
-    """`doses_gy` is each structure's even dose."""
+def stored(doses_gy, *, gy=70, angles=None, arcs=((181, 358, "CW"),), couch_deg=0, **others):
+    """`doses_gy` is each structure's even dose. An arc has its start, travel and direction."""
+    keys = "gantry_start_deg", "gantry_travel_deg", "gantry_direction"
     beams = [
-        {"purpose": "treatment", "radiation": "photon", "couch_deg": 0, "gantry_start_deg": angle}
-        | {"technique": "static" if angles else "VMAT", "patient_position": position}
-        for angle in angles or [181]
+        {"purpose": "treatment", "radiation": "photon", "couch_deg": couch_deg}
+        | {"technique": "static" if angles else "VMAT"}
+        | {"patient_position": others.get("position", "HFS"), **dict(zip(keys, each, strict=True))}
+        for each in ([(angle, 0, None) for angle in angles] if angles else arcs)
     ]
     drawn = [
         {"number": n, "name": name, "kind": "", "d50_gy": dose_gy, "d95_gy": dose_gy}
         for n, (name, dose_gy) in enumerate({"Body": 0, **doses_gy}.items())
     ]
     case = Case(
-        patient=Patient.objects.create(identifier=id),
+        patient=Patient.objects.create(identifier=others.get("id", "")),
         key=uuid.uuid4().hex,
         contents=uuid.uuid4().hex,
-        outline={"lacking": [{"part": part, "sentence": "Add it."} for part in lacking]},
+        outline={
+            "lacking": [{"part": part, "sentence": "Add it."} for part in others.get("lacking", ())]
+        },
     )
     case.analysed = case.analysis_key
     case.save()
     summary = {"structures": drawn, "dvhs": drawn, "plan": {"beams": beams}, "ct": None}
-    summary |= {"prescription_gy": gy, "problems": {}, "doubts": list(doubts)}
+    summary |= {"prescription_gy": gy, "problems": {}, "doubts": others.get("doubts", [])}
     Analysis.objects.create(case=case, summary=summary, curves=b"")
     return case
 
@@ -135,6 +142,48 @@ def test_beams_come_from_the_plans_as_the_patient_sees_them_or_are_asked(cohort_
     assert reasons(cohort) == [[], ["Other beams"]]
 
 
+def test_partial_and_non_coplanar_arcs_are_not_taken_for_full_ones(cohort_of, physicist):
+    plans = [
+        {},
+        {"arcs": [(181, 179, "CW"), (179, 179, "CCW")]},  # two halves of the circle
+        {"arcs": [(180, 720, "both")]},
+        {},
+        {"arcs": [(0, 179, "CW"), (179, 179, "CCW")]},  # one half, twice
+        {"arcs": [(0, 360, "both")]},
+        {"couch_deg": 90},
+    ]
+    cohort = cohort_of(*(stored({"PTV": 70}, **each) for each in plans), organs=[])
+    assert reasons(cohort) == [[]] * 4 + [["Other beams"]] * 3
+    cohorts.cohort_change(user=physicist, cohort=cohort, beams="arcs")
+    assert reasons(cohort) == [[]] * 6 + [["Other beams"]]
+
+
+def test_one_fraction_is_left_out_and_mixed_prescriptions_are_pointed_out(
+    cohort_of, physicist, client_as
+):
+    cohort = cohort_of(*(stored({"PTV": gy}, gy=gy) for gy in (2, 60, 60, 78)), organs=[])
+    assert reasons(cohort) == [["Other prescription"], [], [], []]
+    assert "prescribed 60 to 78 Gy" in client_as("viewer").get(cohort.get_absolute_url()).text
+    said = {"structures": {}, "prescriptions_gy": {"ptv": 2}}
+    cohorts.member_set(user=physicist, member=cohort.members.first(), **said)
+    assert reasons(cohort) == [[]] * 4
+
+
+def test_a_plan_that_states_no_prescription_must_have_the_cohorts_dose(cohort_of):
+    cases = [stored({"PTV": gy}, gy=None) for gy in (66, 71, 78)]
+    cohort = cohort_of(*cases, targets=[{"role": "ptv", "prescription_gy": 70}], organs=[])
+    unlike = ["Dose unlike the prescription"]
+    assert reasons(cohort) == [unlike, [], unlike]
+
+
+def test_a_patient_and_their_pseudonym_are_one_person(cohort_of):
+    pseudonym = Pseudonyms(bytes.fromhex(site_key().secret)).identity(Identity("7", "", "")).id
+    cohort = cohort_of(*(stored({}, id=each) for each in ("7", pseudonym, "8", "", "")))
+    first, second, *others = (row.patient for row in Survey(cohort).rows)
+    assert first == second
+    assert len({first, *others}) == 4
+
+
 def test_synthetic_and_real_patients_never_share_a_cohort(cohort_of):
     real, synthetic = stored({}), stored({}, id="SYNTHETIC-PELVIS-1")
     demo = stored({})
@@ -144,6 +193,9 @@ def test_synthetic_and_real_patients_never_share_a_cohort(cohort_of):
     for cases, source in (([real, synthetic], "clinic"), ([demo], "clinic"), ([real], "synthetic")):
         with pytest.raises(InputError, match="cannot join"):
             cohort_of(*cases, source=source)
+    cohort = cohort_of(real)
+    Case.objects.filter(pk=real.pk).update(patient=synthetic.patient)  # as a link does
+    assert reasons(cohort) == [["Other kind of patient"]]
 
 
 def test_filters_narrow_the_candidates(cohort_of, api_as):

@@ -1,9 +1,7 @@
-import io
 import json
 from dataclasses import asdict, replace
 
 import numpy as np
-import pydicom
 import pytest
 
 from apps.dosetraining import storage
@@ -15,17 +13,10 @@ from apps.dosetraining.services.studies import study_start
 from apps.jobs.services import job_cancel, job_retry
 from apps.patients.services.deletion import case_delete, patient_delete
 from apps.registry.selectors import serves_real_patients
-from apps.registry.services import active_version_or_none, model_folder
-from rtqa.dicom.writing import to_bytes
+from apps.registry.services import active_version_or_none, model_folder, version_activate
 from rtqa.networks.dose.scope import Scope
 
 STUDIES = "/api/v1/dose-studies/"
-
-
-def as_predicted(files):
-    dose = pydicom.dcmread(io.BytesIO(files["dose.dcm"]))
-    dose.ManufacturerModelName = "rtqa predicted dose"
-    return files | {"dose.dcm": to_bytes(dose)}
 
 
 def finished(study):
@@ -35,9 +26,9 @@ def finished(study):
 
 
 def test_a_clinic_trains_a_version_that_is_not_yet_active(add_case, cohort_of, api_as, physicist):
-    cases = [add_case(1), add_case(1, variant=1), add_case(2), add_case(3, change=as_predicted)]
+    cases = [add_case(2), add_case(1), add_case(1, variant=1)]
     cohort, api = cohort_of(*cases), api_as("physicist")
-    settings = {"cohort": cohort.pk, "steps": 2, "held_out_pct": 50}
+    settings = {"cohort": cohort.pk, "steps": 2, "held_out_pct": 50, "seed": 3}
     assert api_as("planner").post(STUDIES, settings).status_code == 403
     job = api.get(f"/api/v1/jobs/{api.post(STUDIES, settings).json()['id']}/").json()
     study = finished(Study.objects.get(job=job["id"]))
@@ -45,30 +36,34 @@ def test_a_clinic_trains_a_version_that_is_not_yet_active(add_case, cohort_of, a
 
     assert active_version_or_none("dose-lung") is None
     assert [each["step"] for each in api.get(f"{STUDIES}{study.pk}/").json()["history"]] == [1, 2]
-    learnt = [was_trained_on(version, case) for case in cases]
-    assert learnt in ([True, True, False, False], [False, False, True, False])
-    assert len(results["trained"]) + len(results["held_out"]) == 3
+    assert [was_trained_on(version, case) for case in cases] == [True, False, False]
+    assert (len(results["trained"]), len(results["held_out"])) == (1, 2)
     card = model_folder(version).card
+    errors = card.settings["dvh_errors"]
+    assert card.accuracy[0]["Number"] == errors["ptv"]["D95"]["patients"] == 1
+    assert errors == results["structure_errors"]
     assert card.accuracy[0]["RMSE (%)"] == pytest.approx(results["scores"]["rmse_pct"], abs=0.01)
     assert Scope.of(card).usual_doses_gy == {"ptv": 60}
     assert "tested on only 1 patient" in card.trained_on
     assert serves_real_patients(version)
     public = json.dumps([asdict(card), study.report.document, job])
-    assert "Predicted dose" in public
     assert "Secret" not in public
     assert "MRN" not in public
-    rows = api.get(f"/api/v1/dose-cohorts/{cohort.pk}/survey/").json()["rows"]
-    assert rows[3]["problems"][0]["reason"] == "Predicted dose"
     assert api.get(f"/api/v1/models/{version.pk}/folder/").getvalue().startswith(b"PK")
 
-    patient_delete(user=physicist, patient=cases[0].patient)
+    version_activate(user=physicist, version=version)
+    paper = {"user": physicist, "cohort": cohort, "method": "paper", "held_out_pct": 50}
+    assert "On 2 cases new to both" in finished(study_start(**paper, seed=3)).report.summary
+    assert "new to both" not in finished(study_start(**paper, seed=0)).report.summary
+
+    patient_delete(user=physicist, patient=cases[1].patient)
     assert [path.name for path in storage.cohort_folder(cohort).iterdir()] == [
-        f"case-{cases[2].pk}"
+        f"case-{cases[0].pk}"
     ]
-    assert Participant.objects.get().patient == cases[2].patient
+    assert Participant.objects.get(version=version).patient == cases[0].patient
     cohorts.cohort_delete(user=physicist, cohort=cohort)
     assert not storage.cohort_folder(cohort).exists()
-    assert Study.objects.get().version == version
+    assert Study.objects.last().version == version
 
 
 def test_a_stopped_training_goes_on_and_never_keeps_a_deleted_case(
@@ -100,7 +95,7 @@ def test_a_stopped_training_goes_on_and_never_keeps_a_deleted_case(
     job_retry(user=physicist, job=study.job)
     assert steps == [1, 2, 1, 2]
     assert finished(study).version.trained_on == (
-        "1 lung plan of 1 patient at this site. "
+        "1 lung plan of 1 patient at this site, prescribed 60 Gy. Beams: full arcs. "
         "No patient was held out, so its accuracy is unknown."
     )
 
@@ -133,12 +128,17 @@ def generated(inline_jobs, physicist, monkeypatch):
     monkeypatch.setattr(generating, "plan_patient", plan)
     monkeypatch.setattr(generating, "planned_patient", ball)
     monkeypatch.setattr(generating, "PROSTATE", replace(generating.PROSTATE, symmetric=False))
-    settings = {"name": "Balls", "site": "balls", "patients": 10, "plans": 3, "first_seed": 0}
+    settings = {"name": "Balls", "site": "balls", "patients": 10, "plans": 3}
     cohort = cohorts.cohort_create(user=physicist, source="generated", **settings)
     job_retry(user=physicist, job=cohort.job)
-    assert planned == [0, 1, 2, 3, *range(3, 10)]
+    assert planned == [*range(1000, 1004), *range(1003, 1010)]
     cohort.refresh_from_db()
     return cohort
+
+
+def test_the_starters_own_pelvises_cannot_be_generated(api_as):
+    asked = {"name": "Seen", "site": "prostate", "source": "generated", "first_seed": 0}
+    assert "first_seed" in api_as("physicist").post("/api/v1/dose-cohorts/", asked).text
 
 
 def test_a_generated_cohort_is_validated_and_its_model_marked(
@@ -150,15 +150,19 @@ def test_a_generated_cohort_is_validated_and_its_model_marked(
     too_many = api_as("physicist").post(STUDIES, asked | {"kind": "cross_validation", "folds": 11})
     assert "at least 11 usable patients" in too_many.json()["detail"]
 
-    version = finished(study_start(user=physicist, cohort=generated, steps=1)).version
-    assert not serves_real_patients(version)
-    assert Scope.of(model_folder(version).card).planned_with["protocol"] == "prostate-70"
+    study = finished(study_start(user=physicist, cohort=generated, steps=1, held_out_pct=10))
+    assert not serves_real_patients(study.version)
+    assert Scope.of(model_folder(study.version).card).planned_with["protocol"] == "prostate-70"
+    # Scaled to the plan's D95, as a planner's predictions will be
+    results = study.report.results
+    assert results["structure_errors"]["ptv"]["D95"]["bias_pct"] == pytest.approx(0, abs=0.01)
+    assert study.history[-1]["held_out"] == pytest.approx(results["scores"])
 
     monkeypatch.setattr("apps.dosetraining.running.studies.MOST_TRAINING_SCORED", 1)
-    start = {"user": physicist, "cohort": generated, "steps": 1}
+    start = {"user": physicist, "cohort": generated, "method": "paper"}
     report = finished(study_start(kind="cross_validation", folds=2, **start)).report
     assert sorted(each["label"] for each in report.results["held_out"]) == [
-        f"Seed {seed}" for seed in range(10)
+        f"Seed {seed}" for seed in generated.seeds
     ]
     page = client_as("viewer").get(report.get_absolute_url()).text
     assert "Hausdorff" in page

@@ -95,7 +95,7 @@ def test_the_papers_block_equals_dense_layers_on_atrous_patches(treatment, ball_
     batch = to_tensors(batch | {"priorities": np.array([[2.0, 3.0]])}, CPU)
     network = PaperNetwork(treatment, sizes).requires_grad_(False)
     start = network.initialisation(batch)[0]
-    maps = np.concatenate([batch["masks"][0].numpy() * [[[0.4]], [[0.6]], [[1]]], start])
+    maps = np.concatenate([batch["masks"][0].numpy() * [[[0.4]], [[0.6]]], start])
     patches = []
     for rate in (1, 3, 10):
         around = slice(45 - 4 * rate, 45 + 4 * rate + 1, rate)

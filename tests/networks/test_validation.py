@@ -8,11 +8,11 @@ import torch
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Grid, Volume
 from rtqa.networks.dose import validation
-from rtqa.networks.dose.anatomy import Treatment
-from rtqa.networks.dose.case_scores import CaseScores, reviews
+from rtqa.networks.dose.anatomy import Treatment, other_side
+from rtqa.networks.dose.case_scores import CaseScores, mean_scores, reviews
 from rtqa.networks.dose.fitting import Training
 from rtqa.networks.dose.paper import PaperSizes
-from rtqa.networks.dose.planned import NotCovered, with_dose
+from rtqa.networks.dose.planned import NotCovered, Swapped, require_sides, with_dose
 from rtqa.networks.dose.splits import hold_out, k_fold, size_sweep
 from rtqa.networks.dose.stored import on_disk, read_patient, save_patient
 from rtqa.networks.training import Schedule
@@ -116,6 +116,30 @@ def test_a_dose_grid_may_end_inside_the_body_only_where_the_dose_is_low(ball_pat
     assert "taken as 0" in notes[0]
     with pytest.raises(NotCovered, match="ends inside the body"):
         cut(6)
+
+
+def test_a_pair_of_organs_must_lie_on_their_own_sides(ball_patient):
+    anatomy, notes = ball_patient(organs=("parotid_l", "parotid_r")).anatomy, []
+    require_sides(anatomy, notes)
+    swapped = {other_side(role): mask for role, mask in anatomy.masks.items()}
+    with pytest.raises(Swapped, match="each other's sides"):
+        require_sides(replace(anatomy, masks=swapped), notes)
+    del swapped["parotid_r"]
+    require_sides(replace(anatomy, masks=swapped), notes)
+    assert notes == ["parotid_l lies on the patient's other side, and is taken as it is named."]
+
+
+def test_the_dvh_score_pools_the_errors_of_all_structures():
+    cases = [
+        CaseScores(
+            scores={"dvh_score_gy": error_gy, "dose_score_gy": error_gy},
+            prescriptions_gy={"ptv": 60},
+            planned={role: {} for role in roles},
+            predicted={},
+        )
+        for error_gy, roles in ((1, ["ptv"]), (2, ["ptv", "bladder", "rectum"]))
+    ]
+    assert mean_scores(cases) == pytest.approx({"dvh_score_gy": 1.7, "dose_score_gy": 1.5})
 
 
 def test_a_plan_stands_out_when_it_is_worse_than_the_others_errors_explain():

@@ -64,7 +64,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("plans", "As in the plans"),
-                            ("arcs", "Arcs"),
+                            ("arcs", "Arcs, full or partial"),
                             ("fixed", "Fixed beams at the angles below"),
                             ("varied", "Any: the beams differ from plan to plan"),
                         ],
@@ -120,7 +120,7 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(
                         default=1000,
                         validators=[
-                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MinValueValidator(1000),
                             django.core.validators.MaxValueValidator(9800),
                         ],
                     ),

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from apps.dosetraining import storage
+from apps.dosetraining.beams import FULL_ARCS
 from apps.dosetraining.models import Cohort
 from apps.dosetraining.running.reading import Material, Sample
 from apps.jobs.runner import Run
@@ -39,8 +40,14 @@ def plan_cohort(run: Run, cohort_id: int) -> None:
 def planned_so_far(cohort: Cohort) -> Material:
     return Material(
         treatment=PROSTATE,
+        beams=FULL_ARCS,
         samples=[
-            Sample(label=f"Seed {seed}", patient=seed, path=storage.seed_file(cohort, seed))
+            Sample(
+                label=f"Seed {seed}",
+                patient=seed,
+                path=storage.seed_file(cohort, seed),
+                highest_gy=PROTOCOL.prescription_gy,
+            )
             for seed in storage.planned_seeds(cohort)
         ],
         planned_with=planned_with(PROTOCOL, demo_model()),

@@ -6,13 +6,13 @@ from typing import Any
 
 from apps.beamdata.wording import counted
 from apps.dosetraining.effort import STEPS, Length
-from apps.dosetraining.facts import beams_in_words
 from apps.dosetraining.models import Cohort, DoseMethod, Study
+from apps.dosetraining.prescriptions import mixing_caution, span_in_words
 from apps.dosetraining.running.reading import Material, Sample
 from apps.reports.charts import Chart, Panel, Series
 from apps.reports.document import Column, Section, Table
 from rtqa.analysis.verdicts import Verdict
-from rtqa.networks.dose.case_scores import CaseScores, reviews, structure_errors
+from rtqa.networks.dose.case_scores import CaseScores, one_each, reviews, structure_errors
 from rtqa.networks.dose.review import FEWEST_PATIENTS
 from rtqa.networks.dose.scope import DvhErrors
 
@@ -43,14 +43,17 @@ def patients_in(samples: Sequence[Sample]) -> int:
     return len({each.patient for each in samples})
 
 
-def trained_on(cohort: Cohort, learnt: Sequence[Sample], held: Sequence[Sample]) -> str:
+def trained_on(cohort: Cohort, beams: str, learnt: Sequence[Sample], held: Sequence[Sample]) -> str:
     """For the card, and so for every page and export made with the model."""
     if cohort.generated:
         patients = counted(len(learnt), "synthetic patient")
         whom = f"{patients} with {cohort.plans} plans each from rtqa's optimiser."
     else:
         patients = counted(patients_in(learnt), f"{'synthetic ' * cohort.synthetic}patient")
-        whom = f"{counted(len(learnt), f'{cohort.site} plan')} of {patients} at this site."
+        whom = (
+            f"{counted(len(learnt), f'{cohort.site} plan')} of {patients} at this site, "
+            f"prescribed {span_in_words([each.highest_gy for each in learnt])}. Beams: {beams}."
+        )
     unreal = "No real patient was among them." * cohort.synthetic
     return " ".join(filter(None, (whom, unreal, few_held_out(patients_in(held)))))
 
@@ -71,6 +74,8 @@ def notices(study: Study, material: Material) -> list[str]:
             f"Training took {counted(study.steps, 'step')}. The standard {standard:,} usually "
             "give a better model."
         )
+    if caution := mixing_caution([each.highest_gy for each in material.samples]):
+        found.append(caution)
     if material.left_out:
         found.append(f"Left out: {counted(len(material.left_out), 'case')}, as listed below.")
     if assumed := sum(each.assumed for each in material.samples):
@@ -83,7 +88,6 @@ def notices(study: Study, material: Material) -> list[str]:
 
 def facts(study: Study, material: Material) -> dict[str, str]:
     treatment = material.treatment
-    beams = "all around" if treatment.is_arcs else beams_in_words(treatment.gantry_deg)
     steps = counted(study.steps, "step")
     size = f", {study.get_paper_size_display().lower()}" * study.is_paper
     patients = counted(patients_in(material.samples), "patient")
@@ -93,8 +97,11 @@ def facts(study: Study, material: Material) -> dict[str, str]:
         "Targets": ", ".join(treatment.targets),
         "Organs": ", ".join(treatment.organs) or "None",
         "Priorities": ", ".join(treatment.priorities) or "None",
-        "Beams": beams.capitalize(),
-        "Left and right": "Planned alike" if treatment.symmetric else "Not mirrored",
+        "Prescription": span_in_words([each.highest_gy for each in material.samples]),
+        "Beams": material.beams.capitalize(),
+        "Left and right": "Planned alike"
+        if treatment.symmetric and not study.is_paper
+        else "Not mirrored",
         "Position": treatment.patient_position,
         "Voxel": f"About {' × '.join(f'{mm:g}' for mm in treatment.voxel_zyx_mm[::-1])} mm",
     }
@@ -102,10 +109,11 @@ def facts(study: Study, material: Material) -> dict[str, str]:
 
 def held_out_sections(scored: Sequence[Scored]) -> tuple[list[Section], dict[str, Any]]:
     """With the same for scripts."""
-    judged = reviews([each.found for each in scored], [each.sample.patient for each in scored])
+    cases, patients = [each.found for each in scored], [each.sample.patient for each in scored]
+    judged = reviews(cases, patients)
     findings = [[r.reason for r in each.rows if r.verdict == Verdict.WARN] for each in judged]
     flagged = [(each.sample, why) for each, why in zip(scored, findings, strict=True) if why]
-    errors = structure_errors([each.found for each in scored])
+    errors = structure_errors(one_each(cases, patients).values())
     results = {
         "held_out": [
             {"label": each.sample.label, **each.found.scores, "findings": why}
@@ -177,6 +185,9 @@ def _by_structure(errors: DvhErrors) -> Section:
     figures = Column("Mean error (%)", 1), Column("SD (%)", 1)
     return Section(
         title="By structure",
-        text=["Predicted minus planned, in percent of the highest prescription."],
-        tables=[Table(columns=["Role", "Figure", *figures, "Cases"], rows=rows)],
+        text=[
+            "Predicted minus planned, in percent of the highest prescription, on one plan of each "
+            "patient."
+        ],
+        tables=[Table(columns=["Role", "Figure", *figures, "Patients"], rows=rows)],
     )

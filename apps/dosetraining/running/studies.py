@@ -9,7 +9,13 @@ from django.db.models import QuerySet
 
 from apps.beamdata.wording import counted
 from apps.dosetraining import storage
-from apps.dosetraining.effort import MOST_TRAINING_SCORED, PAPER_SIZES, steps_between_reports
+from apps.dosetraining.effort import (
+    EVALUATIONS,
+    MOST_TRAINING_SCORED,
+    MOST_WATCHED,
+    PAPER_SIZES,
+    steps_between_reports,
+)
 from apps.dosetraining.models import Cohort, PaperSize, Participant, Study, StudyKind
 from apps.dosetraining.running.generating import planned_so_far
 from apps.dosetraining.running.reading import Material, Sample, read_cases
@@ -17,7 +23,7 @@ from apps.dosetraining.running.sections import Scored, trained_on
 from apps.dosetraining.running.training_report import Rival, training_document
 from apps.dosetraining.running.validation_report import validation_document
 from apps.dosetraining.running.watching import READING_SHARE, Watch
-from apps.dosetraining.selectors import was_trained_on
+from apps.dosetraining.selectors import trained_people
 from apps.dosetraining.services.studies import splits_of
 from apps.jobs.runner import Run
 from apps.patients.models import Case
@@ -35,17 +41,16 @@ from rtqa.errors import InputError
 from rtqa.networks.dose.anatomy import PlannedPatient
 from rtqa.networks.dose.basis import Sizes
 from rtqa.networks.dose.case_scores import case_scores
-from rtqa.networks.dose.fitting import PAPER_SCHEDULE, Training, default_schedule
+from rtqa.networks.dose.fitting import PAPER_SCHEDULE, Training, default_schedule, with_accuracy
 from rtqa.networks.dose.model import DoseModel
 from rtqa.networks.dose.paper import PaperSizes
-from rtqa.networks.dose.scope import TASK_PREFIX
+from rtqa.networks.dose.scope import TASK_PREFIX, Scope
 from rtqa.networks.dose.splits import Split
 from rtqa.networks.dose.stored import Lazy, read_patient
 from rtqa.networks.dose.validation import AnySizes, lessons_of, train_either, validate
 from rtqa.networks.weights import choose_device
 
 _CHANGED = "A case was deleted, removed or changed meanwhile. Retry, to start again without it."
-_EVALUATIONS = 3  # of the held-out patients, while a model trains
 
 
 def run_study(run: Run, study_id: int) -> None:
@@ -86,8 +91,8 @@ class _Work:
         folder, sizes = self._folder(), self._sizes()
         training = replace(
             self._training(),
-            trained_on=trained_on(self.cohort, learnt, held),
-            held_out=self._patients(held),
+            trained_on=trained_on(self.cohort, self.material.beams, learnt, held),
+            held_out=self._patients(held[:MOST_WATCHED]),
             checkpoint=folder / "checkpoint.safetensors",
         )
         if training.checkpoint and training.checkpoint.exists():
@@ -99,6 +104,7 @@ class _Work:
         model = train_either(lessons, training, sizes)
         run.progress(0.98, "Scoring the held-out patients")
         scored, rival = self._scored(model, held), self._rival(held)
+        model = with_accuracy(model, [each.found for each in scored], [s.patient for s in held])
         with run.finishing():
             self._require_cases()
             version = self.study.version = version_register(folder=model.to_folder(), user=run.user)
@@ -128,18 +134,19 @@ class _Work:
             self._report(document)
 
     def _training(self) -> Training:
-        study, every = self.study, steps_between_reports(self.study)
+        study, treatment = self.study, self.material.treatment
+        every = steps_between_reports(study, treatment.is_arcs)
         schedule = replace(
             PAPER_SCHEDULE if study.is_paper else default_schedule(study.steps),
             steps=study.steps,
             seed=study.seed,
             report_every=every,
-            evaluate_every=-(-study.steps // (every * _EVALUATIONS)),
+            evaluate_every=-(-study.steps // (every * EVALUATIONS)),
         )
         return Training(
             site=self.cohort.site,
             trained_on="",
-            treatment=self.material.treatment,
+            treatment=treatment,
             schedule=schedule,
             device=choose_device("auto"),
             progress=self.watch,
@@ -167,8 +174,11 @@ class _Work:
         return Lazy(samples, read)
 
     def _scored(self, model: DoseModel, samples: Sequence[Sample]) -> list[Scored]:
-        pairs = zip(samples, self._patients(samples), strict=True)
-        return [Scored(sample, case_scores(model.network, patient)) for sample, patient in pairs]
+        normalised = bool(Scope.of(model.card).planned_with)
+        return [
+            Scored(sample, case_scores(model.network, patient, normalised=normalised))
+            for sample, patient in zip(samples, self._patients(samples), strict=True)
+        ]
 
     def _rival(self, held: Sequence[Sample]) -> Rival | None:
         """The version in use, on the held-out patients whom it has not seen either."""
@@ -183,7 +193,8 @@ class _Work:
             (set(each.targets), set(each.organs), each.priorities, each.voxel_zyx_mm)
             for each in (model.treatment, self.material.treatment)
         )
-        unseen = [each for each in held if not each.case or not was_trained_on(version, each.case)]
+        seen = trained_people(version)
+        unseen = [each for each in held if each.patient not in seen]
         seen_seeds = self.cohort.generated and version.dose_studies.exists()
         comparable = theirs == ours and not seen_seeds
         return Rival(str(version), self._scored(model, unseen if comparable else []))

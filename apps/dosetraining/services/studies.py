@@ -27,13 +27,12 @@ def study_draft(
     if cohort.generated:
         if cohort.job and cohort.job.is_active:
             raise InputError("The cohort's patients are still being planned. Wait, or cancel that.")
-        patients = storage.planned_seeds(cohort)
+        patients, arcs = storage.planned_seeds(cohort), True
     else:
         survey = Survey(cohort)
-        survey.treatment()
-        patients = [row.patient for row in survey.usable]
+        patients, arcs = [row.patient for row in survey.usable], survey.treatment().is_arcs
     splits_of(study, patients)
-    return study, effort_of(study, cases=len(patients))
+    return study, effort_of(study, cases=len(patients), arcs=arcs)
 
 
 @transaction.atomic

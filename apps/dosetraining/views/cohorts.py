@@ -16,12 +16,13 @@ from apps.beamdata.wording import counted
 from apps.common.extensions import Link
 from apps.common.views import ActionView, PageMixin, ServiceFormView, TableView
 from apps.dosetraining import forms, storage
+from apps.dosetraining.beams import beams_in_words
 from apps.dosetraining.candidates import CandidateFilter, candidates
 from apps.dosetraining.effort import planning_s, roughly
-from apps.dosetraining.facts import NOT_ANALYSED, beams_in_words, facts_of
+from apps.dosetraining.facts import NOT_ANALYSED, facts_of
 from apps.dosetraining.filtersets import CohortFilter
 from apps.dosetraining.models import Cohort, Source
-from apps.dosetraining.names import names_of, suggested_roles
+from apps.dosetraining.names import Name, names_of, suggested_roles
 from apps.dosetraining.services import cohorts
 from apps.dosetraining.survey import Row, Survey
 from apps.dosetraining.tables import CohortTable
@@ -29,7 +30,7 @@ from apps.dosetraining.views.base import OfCohort
 from apps.registry.services import active_ids
 from rtqa.errors import InputError
 
-PER_PAGE = 100
+PER_PAGE, MOST_NAMES = 100, 300
 
 
 class CohortListView(TableView):
@@ -95,7 +96,6 @@ class CohortView(OfCohort, PageMixin, TemplateView):
             survey=survey,
             ready=not survey.lacks,
             patients=len({row.patient for row in survey.usable}),
-            beams=beams_in_words(survey.beams),
             columns=[(r, sum(r in row.structures for row in survey.rows)) for r in cohort.roles],
             page=Paginator(rows, PER_PAGE).get_page(self.request.GET.get("page")),
             reason=reason,
@@ -177,9 +177,12 @@ class NamesView(OfCohort, ServiceFormView):
     form_class = forms.NamesForm
     template_name = "dosetraining/names.html"
 
+    @cached_property
+    def names(self) -> list[Name]:
+        return names_of(Survey(self.cohort))
+
     def get_form_kwargs(self) -> dict[str, Any]:
-        own = {"cohort": self.cohort, "names": names_of(Survey(self.cohort))}
-        return super().get_form_kwargs() | own
+        return super().get_form_kwargs() | {"cohort": self.cohort, "names": self.names[:MOST_NAMES]}
 
     def submit(self, form: forms.NamesForm) -> Cohort:
         return cohorts.names_map(user=self.user, cohort=self.cohort, names=form.answers)

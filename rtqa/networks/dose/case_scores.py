@@ -1,6 +1,6 @@
 """How a model does on one planned patient, and which plans of a cohort stand out."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from rtqa.networks.dose.export import Basis
 from rtqa.networks.dose.model import Network, Predictor
 from rtqa.networks.dose.review import PlanReview, review_plan
 from rtqa.networks.dose.scope import DvhErrors
-from rtqa.networks.dose.scores import errors_of, scores
+from rtqa.networks.dose.scores import dvh_figures, errors_of, scores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class CaseScores:
     predicted: DvhPoints
 
 
-def case_scores(network: Network, patient: PlannedPatient, normalised: bool = False) -> CaseScores:
+def case_scores(network: Network, patient: PlannedPatient, *, normalised: bool) -> CaseScores:
     """`normalised` gives each prediction its plan's D95, as is done for the optimiser's plans."""
     anatomy, traded = patient.anatomy, network.treatment.priorities
     predicted_gy = Predictor(network, anatomy).doses_gy(patient.priorities)
@@ -54,11 +54,25 @@ def case_scores(network: Network, patient: PlannedPatient, normalised: bool = Fa
 
 
 def mean_scores(cases: Sequence[CaseScores]) -> dict[str, float]:
-    names = dict.fromkeys(name for each in cases for name in each.scores)
-    return {n: float(np.mean([c.scores[n] for c in cases if n in c.scores])) for n in names}
+    """The DVH score pools the errors of all structures of all cases, as OpenKBP's does."""
+
+    def mean(name: str) -> float:
+        have = [each for each in cases if name in each.scores]
+        counts = [dvh_figures(each.planned, each.prescriptions_gy) for each in have]
+        weights = counts if name == "dvh_score_gy" else None
+        return float(np.average([each.scores[name] for each in have], weights=weights))
+
+    return {name: mean(name) for name in dict.fromkeys(n for each in cases for n in each.scores)}
 
 
-def structure_errors(cases: Sequence[CaseScores]) -> DvhErrors:
+def one_each(
+    cases: Sequence[CaseScores], patients: Sequence[Hashable]
+) -> dict[Hashable, CaseScores]:
+    """Each patient's last case. The errors on one patient's plans are alike, and so count once."""
+    return dict(zip(patients, cases, strict=True))
+
+
+def structure_errors(cases: Iterable[CaseScores]) -> DvhErrors:
     """Predicted minus planned, in percent of each case's highest prescription."""
     found: dict[str, dict[str, list[float]]] = {}
     for each in cases:
@@ -84,7 +98,7 @@ def structure_errors(cases: Sequence[CaseScores]) -> DvhErrors:
 
 def reviews(cases: Sequence[CaseScores], patients: Sequence[Hashable]) -> list[PlanReview]:
     """Each held-out plan, judged by the model's errors on one plan of each other patient."""
-    each_once = dict(zip(patients, cases, strict=True))
+    each_once = one_each(cases, patients)
     return [
         review_plan(
             case.planned,
@@ -94,7 +108,7 @@ def reviews(cases: Sequence[CaseScores], patients: Sequence[Hashable]) -> list[P
                 structures={role: role for role in case.planned},
                 prescriptions_gy=case.prescriptions_gy,
             ),
-            structure_errors([each for other, each in each_once.items() if other != patient]),
+            structure_errors(each for other, each in each_once.items() if other != patient),
         )
         for case, patient in zip(cases, patients, strict=True)
     ]

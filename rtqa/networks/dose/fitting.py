@@ -1,7 +1,7 @@
 """Training either dose model on a cohort, and writing its card."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,13 @@ from rtqa.networks.dose.anatomy import PlannedPatient, Treatment
 from rtqa.networks.dose.arc_network import ArcNetwork
 from rtqa.networks.dose.basis import Sizes
 from rtqa.networks.dose.beam_network import BeamNetwork
-from rtqa.networks.dose.case_scores import case_scores, mean_scores, structure_errors
+from rtqa.networks.dose.case_scores import (
+    CaseScores,
+    case_scores,
+    mean_scores,
+    one_each,
+    structure_errors,
+)
 from rtqa.networks.dose.lessons import Lesson, dose_loss, draw
 from rtqa.networks.dose.model import METHODS, DoseModel, Network
 from rtqa.networks.dose.paper import (
@@ -47,6 +53,11 @@ class Training:
     checkpoint: Path | None = None
     synthetic: bool = False
     planned_with: Mapping[str, Any] | None = None  # of plans that rtqa's optimiser made
+
+    @property
+    def normalised(self) -> bool:
+        """The optimiser's plans are scaled to their D95, and so are predictions of them."""
+        return bool(self.planned_with)
 
 
 def default_schedule(steps: int) -> Schedule:
@@ -93,8 +104,18 @@ def train_paper(lessons: Sequence[PaperLesson], training: Training, sizes: Paper
     return _model(_train(build, batch, rmse_loss, training), lessons, training)
 
 
-def evaluate(network: Network, patients: Sequence[PlannedPatient]) -> dict[str, float]:
-    return mean_scores([case_scores(network, each) for each in patients])
+def with_accuracy(
+    model: DoseModel, scored: Sequence[CaseScores], patients: Sequence[Hashable]
+) -> DoseModel:
+    """With these held-out results on its card. `patients` says whose each one is."""
+    each_once = one_each(scored, patients).values()
+    accuracy = [accuracy_row("Held out", len(each_once), mean_scores(scored))] if scored else []
+    settings = {**model.card.settings, "dvh_errors": structure_errors(each_once)}
+    return replace(model, card=replace(model.card, accuracy=accuracy, settings=settings))
+
+
+def _held_out_scores(network: Network, training: Training) -> list[CaseScores]:
+    return [case_scores(network, p, normalised=training.normalised) for p in training.held_out]
 
 
 def _train(build: Callable, batch: Callable, loss: Callable, training: Training) -> Trained:
@@ -104,7 +125,7 @@ def _train(build: Callable, batch: Callable, loss: Callable, training: Training)
         loss=loss,
         schedule=training.schedule,
         device=training.device,
-        evaluate=partial(evaluate, patients=training.held_out) if training.held_out else None,
+        evaluate=lambda network: mean_scores(_held_out_scores(network, training)),
         progress=training.progress,
         checkpoint=training.checkpoint,
     )
@@ -121,14 +142,10 @@ def _require_fitting(lessons: Sequence[Lesson | PaperLesson], treatment: Treatme
 def _model(
     trained: Trained, lessons: Sequence[Lesson | PaperLesson], training: Training
 ) -> DoseModel:
-    normalised = bool(training.planned_with)
-    scored = [case_scores(trained.network, each, normalised) for each in training.held_out]
-    accuracy = [accuracy_row("Held out", len(scored), mean_scores(scored))] if scored else []
     card = ModelCard(
         task=TASK_PREFIX + training.site,
         method=METHODS[type(trained.network)],
         trained_on=training.trained_on,
-        accuracy=accuracy,
         input_range=range_of([each.measures for each in lessons]),
         settings={
             "treatment": asdict(training.treatment),
@@ -137,10 +154,10 @@ def _model(
             "synthetic": training.synthetic,
             "planned_with": training.planned_with,
             "priority_range": _priority_range(lessons, training.treatment),
-            "dvh_errors": structure_errors(scored),
         },
     )
-    return DoseModel(card, trained.network)
+    scored = _held_out_scores(trained.network, training)
+    return with_accuracy(DoseModel(card, trained.network), scored, range(len(scored)))
 
 
 def _priority_range(

@@ -46,9 +46,10 @@ class PaperNetwork(nn.Module):
     def __init__(self, treatment: Treatment, sizes: PaperSizes) -> None:
         super().__init__()
         self.treatment, self.sizes = treatment, sizes
+        self.roles = _mapped_roles(treatment)
         self.initialisation = Initialisation()
         self.blocks = nn.ModuleList(
-            _Block(len(treatment.roles) + 1, len(treatment.priorities), sizes.units)
+            _Block(len(self.roles) + 1, len(treatment.priorities), sizes.units)
             for _ in range(sizes.blocks)
         )
 
@@ -56,8 +57,8 @@ class PaperNetwork(nn.Module):
         """(slices, 1, y, x), in shares of the highest prescription."""
         priorities, names = slices["priorities"], self.treatment.priorities
         priorities = priorities / priorities.sum(1, keepdim=True)
-        scales = priorities.new_ones(len(priorities), len(self.treatment.roles))
-        for index, role in enumerate(self.treatment.roles):
+        scales = priorities.new_ones(len(priorities), len(self.roles))
+        for index, role in enumerate(self.roles):
             if role in names:
                 scales[:, index] = priorities[:, names.index(role)]
         maps = [_smoothed(slices["masks"] * scales[..., None, None], rate) for rate in _RATES]
@@ -134,11 +135,17 @@ def resized(values: NDArray, pixels: int) -> NDArray[np.float32]:
     return made.reshape(*values.shape[:-2], pixels, pixels).numpy()
 
 
+def _mapped_roles(treatment: Treatment) -> tuple[str, ...]:
+    """As published, it sees the organs that have a priority. Without priorities, it sees all."""
+    organs = [role for role in treatment.organs if role in treatment.priorities]
+    return *treatment.targets, *(organs or treatment.organs)
+
+
 def _slices_of(anatomy: PatientAnatomy, treatment: Treatment, pixels: int) -> Arrays:
     """A slice with no target takes its distances from the nearest slice with one."""
     absent = np.zeros_like(anatomy.body)
-    stack = np.stack([*(anatomy.masks.get(role, absent) for role in treatment.roles), anatomy.body])
-    masks = resized(stack, pixels).swapaxes(0, 1) >= 0.5
+    drawn = [anatomy.masks.get(role, absent) for role in _mapped_roles(treatment)]
+    masks = resized(np.stack([*drawn, anatomy.body]), pixels).swapaxes(0, 1) >= 0.5
     target = np.logical_or.reduce(masks[:, : len(treatment.targets)], axis=1)
     voxel_cm = anatomy.voxel_zyx_mm / 10 * [1, *np.divide(absent.shape[1:], pixels)]
     between_cm, (nearest,) = ndimage.distance_transform_edt(

@@ -4,13 +4,33 @@ import numpy as np
 
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Grid, Volume
-from rtqa.networks.dose.anatomy import PatientAnatomy, PlannedPatient
+from rtqa.networks.dose.anatomy import PatientAnatomy, PlannedPatient, other_side
 
 _LOW_DOSE_SHARE = 0.1  # of the highest prescription
+_MIDDLE_MM = 10.0
 
 
 class NotCovered(InputError):
     """The dose grid leaves out a part of the patient that matters."""
+
+
+class Swapped(InputError):
+    """A pair's left structure lies on the patient's right."""
+
+
+def require_sides(anatomy: PatientAnatomy, notes: list[str]) -> None:
+    """One without its partner only gets a note, since a right ventricle may lie on the left."""
+    sided = {role: mask for role, mask in anatomy.masks.items() if other_side(role) != role}
+    left_mm = {
+        role: float(np.average(anatomy.grid.x_mm, weights=mask.sum(axis=(0, 1))))
+        for role, mask in {**sided, "": anatomy.body}.items()
+    }
+    for role in sided:
+        side, partner = 1 if role.endswith("_l") else -1, other_side(role)
+        if partner in sided and side * (left_mm[role] - left_mm[partner]) < 0:
+            raise Swapped(f"{role} and {partner} lie on each other's sides. Swap their structures.")
+        if partner not in sided and side * (left_mm[role] - left_mm[""]) < -_MIDDLE_MM:
+            notes.append(f"{role} lies on the patient's other side, and is taken as it is named.")
 
 
 def with_dose(anatomy: PatientAnatomy, dose_gy: Volume, notes: list[str]) -> PlannedPatient:

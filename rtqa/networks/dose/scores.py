@@ -1,6 +1,6 @@
 """How near a predicted dose is to the plan's, by OpenKBP's two scores and the RMSE."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtqa.networks.dose.anatomy import PatientAnatomy
+
+_TARGET_PERCENTILES = (1, 5, 99)
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,11 @@ def accuracy_row(patients: str, count: int, found: Mapping[str, float]) -> dict[
     }
 
 
+def dvh_figures(roles: Iterable[str], targets: Collection[str]) -> int:
+    """How many errors a plan with these structures adds to the DVH score."""
+    return sum(len(_TARGET_PERCENTILES) if role in targets else 2 for role in roles)
+
+
 def _dvh_points(anatomy: PatientAnatomy, dose_gy: NDArray) -> list[float]:
     tenth_cc = max(1, round(100 / anatomy.voxel_zyx_mm.prod()))
     found = []
@@ -56,7 +63,7 @@ def _dvh_points(anatomy: PatientAnatomy, dose_gy: NDArray) -> list[float]:
         if not (inside_gy := dose_gy[mask].astype(float)).size:
             continue
         if role in anatomy.prescriptions_gy:
-            found += np.percentile(inside_gy, [1, 5, 99]).tolist()
+            found += np.percentile(inside_gy, _TARGET_PERCENTILES).tolist()
         else:
             hottest_pct = max(100 - 100 * tenth_cc / inside_gy.size, 0)
             found += [inside_gy.mean(), np.percentile(inside_gy, hottest_pct)]

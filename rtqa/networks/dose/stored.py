@@ -1,10 +1,8 @@
 """Cohorts larger than memory: patients read one at a time, and lessons kept on disk."""
 
 import mmap
-import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
@@ -13,6 +11,7 @@ import numpy as np
 
 from rtqa.geometry.grid import Grid
 from rtqa.networks.dose.anatomy import PatientAnatomy, PlannedPatient
+from rtqa.store.files import written_whole
 
 Item = TypeVar("Item")
 
@@ -52,18 +51,6 @@ def on_disk(items: Iterable[Item], folder: Path) -> list[Item]:
         file.flush()
         mapped = memoryview(mmap.mmap(file.fileno(), 0))
     return [pickle.loads(shell, buffers=[mapped[at] for at in spans]) for shell, spans in shells]
-
-
-@contextmanager
-def written_whole(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears only once it is complete."""
-    partial = path.with_suffix(f".{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def save_patient(patient: PlannedPatient, path: Path) -> None:

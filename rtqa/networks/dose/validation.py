@@ -9,7 +9,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,8 @@ from rtqa.networks.dose.lessons import Lesson
 from rtqa.networks.dose.model import DoseModel
 from rtqa.networks.dose.paper import PaperLesson, PaperSizes
 from rtqa.networks.dose.splits import Split
-from rtqa.networks.dose.stored import on_disk, written_whole
+from rtqa.networks.dose.stored import on_disk
+from rtqa.store.files import written_whole
 
 AnySizes = Sizes | PaperSizes  # which also says which of the two models is meant
 
@@ -67,7 +68,6 @@ def validate(
     `most_training_scored` saves time by scoring only a seeded sample of the training cases.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    normalised = bool(training.planned_with)
     lessons = cache(lambda: lessons_of(cases, training.treatment, sizes, folder))
     for number, split in enumerate(splits):
         seed = training.schedule.seed + number
@@ -80,8 +80,9 @@ def validate(
             checkpoint = path.with_suffix(".safetensors")
             own = replace(training, schedule=schedule, held_out=(), checkpoint=checkpoint)
             network = train_either([lessons()[i] for i in split.training], own, sizes).network
+            score = partial(case_scores, network, normalised=training.normalised)
             sides = [
-                {place: asdict(case_scores(network, cases[place], normalised)) for place in side}
+                {place: asdict(score(cases[place])) for place in side}
                 for side in (sorted(sample.tolist()), split.test)
             ]
             with written_whole(path) as file:
