@@ -104,6 +104,13 @@ def test_any_arc_comes_back_from_its_images(seed):
     )
 
 
+def test_weights_come_back_when_one_angle_has_most_of_the_mu():
+    beam = demo_arc(control_points=3)
+    assert_round_trip(
+        changed(beam, weight=np.array([0, 0.9, 1]), gantry_deg=np.r_[181, 182, 539]), COMPACT
+    )
+
+
 def test_public_arcs_come_back_from_their_images(reference_data):
     """One of each planning system; benchmarks/aperture_encoding.py does every arc."""
     for name in (

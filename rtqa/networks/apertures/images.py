@@ -32,7 +32,9 @@ def encode(arc: Arc, layout: Layout) -> NDArray[np.float32]:
 
     # Only the bars' ratios count, so all shrink together if the longest would not fit.
     scale = min(MEAN_BAR_MM / layout.pixel_mm / arc.shares.mean(), layout.pixels / arc.shares.max())
-    lengths = scale * np.append(arc.shares, arc.shares[-1])
+    # Each bar carries its rounding to eight bits on to the next, so that the errors cannot add up.
+    steps = np.diff(np.round(scale * arc.shares.cumsum() / _GREY_STEP), prepend=0)
+    lengths = _GREY_STEP * np.append(steps, steps[-1])
     images[:, :BAR_ROWS] = (lengths[:, None, None] - np.arange(layout.pixels)).clip(0, 1)
     return images.clip(0, 1)
 
