@@ -17,7 +17,7 @@ from rtqa.analysis.indices import conformity
 from rtqa.analysis.roles import suggest_role
 from rtqa.analysis.roles.names import TARGETS
 from rtqa.dicom.cases import LoadedCase
-from rtqa.dicom.doses import EFFECTIVE, StoredDvh
+from rtqa.dicom.doses import EFFECTIVE, PREDICTED, StoredDvh
 from rtqa.dicom.plans import plan_record
 from rtqa.errors import InputError
 from rtqa.geometry.structures import Structure
@@ -104,8 +104,9 @@ class _Reading:
                 f"The dose's maximum, {max_gy:.3g} Gy, is far above the prescription of "
                 f"{prescription_gy:g} Gy. Give the whole course's prescription, not one fraction's."
             )
-        if EFFECTIVE in notes:  # goals and prescriptions are usually in physical dose
-            self.summary["doubts"].append(notes.pop(notes.index(EFFECTIVE)))
+        for doubt in (EFFECTIVE, PREDICTED):  # goals are meant for a plan's physical dose
+            if doubt in notes:
+                self.summary["doubts"].append(notes.pop(notes.index(doubt)))
         self.summary["notes"] += notes
         self.summary["dose"] = {
             "basis": dose.basis,

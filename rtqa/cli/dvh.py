@@ -74,7 +74,7 @@ def dvh(
     from rtqa.analysis.protocols import evaluate_protocol
     from rtqa.analysis.verdicts import Verdict, overall
     from rtqa.dicom.course import FAR_BELOW
-    from rtqa.dicom.doses import read_dose
+    from rtqa.dicom.doses import PREDICTED, read_dose
     from rtqa.dicom.files import read_file
     from rtqa.dicom.structure_sets import read_structure_set
     from rtqa.geometry.grid import Volume
@@ -105,6 +105,7 @@ def dvh(
             f"The dose's maximum, {max_gy:.3g} Gy, is far below the prescription. "
             "Check that it is the whole course, and not one fraction or a part."
         )
+    doubts += [PREDICTED] * (PREDICTED in dose.notes)
     notes = [*doubts, *drawn.notes, *dose.notes]
     if dose.structure_set_uid not in ("", drawn.uid):
         notes.append("The dose refers to another structure set than this one.")

@@ -53,7 +53,7 @@ def gamma(
     from rtqa.analysis import comparison
     from rtqa.analysis import gamma as index
     from rtqa.analysis.verdicts import Verdict, overall
-    from rtqa.dicom.doses import read_dose
+    from rtqa.dicom.doses import PREDICTED, read_dose
     from rtqa.dicom.files import read_file
     from rtqa.dicom.structure_sets import read_structure_set
     from rtqa.geometry.masks import mask
@@ -81,6 +81,8 @@ def gamma(
     doubts = comparison.doubts(*labels)
     if labels[0].patient_id == labels[1].patient_id:
         doubts += other_patient("The doses", *files)
+    if PREDICTED in doses[0].notes:
+        doubts.append("The reference is a prediction, so agreement with it checks nothing.")
     notes = [f"{dose.name}: {note}" for dose in doses for note in dose.notes]
     if scale != 1:
         given = replace(given, values_zyx=given.values_zyx * scale)

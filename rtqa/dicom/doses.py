@@ -29,6 +29,7 @@ from rtqa.errors import InputError
 from rtqa.geometry.grid import Volume
 
 EFFECTIVE = "The dose is biologically effective dose, not physical dose."
+PREDICTED = "The dose is a prediction: no plan is known to deliver it."
 _GY_PER_UNIT = {"GY": 1.0, "CGY": 0.01}
 
 
@@ -94,6 +95,8 @@ def read_dose(dataset: Dataset) -> Dose:
         notes: list[str] = []
         if dose_type == "EFFECTIVE":
             notes.append(EFFECTIVE)
+        if is_predicted(dataset):
+            notes.append(PREDICTED)
         if units == "CGY":
             notes.append("The dose was stored in cGy, and is converted to Gy.")
         stored = _grid(dataset, _GY_PER_UNIT.get(units, 1.0), notes) if has_grid(dataset) else None
@@ -113,6 +116,12 @@ def read_dose(dataset: Dataset) -> Dose:
             dvhs=tuple(filter(None, (_dvh(item, notes) for item in items(dataset, "DVHSequence")))),
             notes=tuple(dict.fromkeys(notes)),
         )
+
+
+def is_predicted(dataset: Dataset) -> bool:
+    """By its own word, whoever made it."""
+    labels = (text(dataset, keyword) for keyword in ("ManufacturerModelName", "DoseComment"))
+    return any("predict" in label.lower() for label in labels)
 
 
 def has_grid(dataset: Dataset) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydicom import Dataset
 
 from rtqa.dicom.course import CourseDose
-from rtqa.dicom.doses import read_dose
+from rtqa.dicom.doses import is_predicted, read_dose
 from rtqa.dicom.headers import Header
 from rtqa.dicom.values import text
 from rtqa.dose.calculation import NotCalculable
@@ -41,8 +41,7 @@ class Reference:
 
 
 def origin_of(dose: Dataset) -> Origin:
-    labels = (text(dose, keyword) for keyword in ("ManufacturerModelName", "DoseComment"))
-    if any("predict" in label.lower() for label in labels):
+    if is_predicted(dose):
         return "prediction"
     return "rtqa" if text(dose, "Manufacturer") == "rtqa" else "planning system"
 

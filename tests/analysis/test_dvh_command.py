@@ -122,3 +122,12 @@ def test_real_cases_whose_references_do_not_match(reference_data, case):
     found = record(folder / "structures.dcm", folder / "dose.dcm")
     assert len(found["structures"]) == 15
     assert "different patients" in found["notes"][0]
+
+
+def test_a_predicted_dose_gives_no_plain_pass(files, protocol):
+    structures, dose = files(comment="PREDICTED")
+    found = record(structures, dose, *protocol, *CONFIRM)
+    assert (found["goals"][0]["verdict"], found["verdict"]) == ("pass", "warn")
+    assert "is a prediction" in found["notes"][0]
+    gamma = CliRunner().invoke(app, ["gamma", str(dose), str(dose), "--verdict", "--json"])
+    assert json.loads(gamma.stdout)["verdict"] == "warn"

@@ -174,15 +174,24 @@ def test_a_prescription_that_fits_one_fractions_dose_gives_no_plain_pass(
     assert "far below the 60 Gy that the plan states" in evaluation.summary
 
 
-def test_an_effective_dose_gives_no_plain_pass(import_files, physicist):
+@pytest.mark.parametrize(
+    ("labels", "notice"),
+    [
+        ({"DoseType": "EFFECTIVE"}, "not physical dose"),
+        ({"ManufacturerModelName": "rtqa predicted dose"}, "is a prediction"),
+    ],
+)
+def test_an_effective_or_predicted_dose_gives_no_plain_pass(
+    import_files, physicist, labels, notice
+):
     files = phantom_files()
-    files = files | {"dose.dcm": edited(files["dose.dcm"], DoseType="EFFECTIVE")}
+    files = files | {"dose.dcm": edited(files["dose.dcm"], **labels)}
     case = roles_confirm(user=physicist, case=import_files(files).cases.get(), roles=ROLES)
     protocol = protocol_save(user=physicist, name="Target", goals=GOALS[:1])
     protocol_choose(user=physicist, case=case, protocol=protocol)
     report = evaluation_report_create(user=physicist, case=case)
     assert (verdicts(case, protocol), report.verdict) == (["pass"], "warn")
-    assert "not physical dose" in report.document["notices"][0]
+    assert notice in report.document["notices"][0]
 
 
 def test_a_report_is_marked_once_its_case_has_changed(case, planner, client_as):

@@ -12,7 +12,7 @@ from rtqa.dicom.cases.grouping import Case, Grouping, Part, group
 from rtqa.dicom.cases.links import Link, Proposal, called
 from rtqa.dicom.course import CourseDose, choose_basis, course_dose
 from rtqa.dicom.ct import Ct, read_ct
-from rtqa.dicom.doses import read_dose
+from rtqa.dicom.doses import is_predicted, read_dose
 from rtqa.dicom.headers import Header
 from rtqa.dicom.kinds import Kind
 from rtqa.dicom.plans import Plan, read_plan
@@ -87,6 +87,7 @@ def read_case(
     link: bool = False,
     link_frames: bool = False,
     holds_one_fraction: bool = False,
+    predicted_doses: bool = True,
 ) -> LoadedCase:
     """A folder or zip holding one case, or several of which `plan` names one by label or UID.
 
@@ -97,6 +98,8 @@ def read_case(
     for file in read_paths([Path(path)]):
         if isinstance(file, Skipped):
             skipped.append(file.sentence)
+        elif not predicted_doses and file.header.kind == Kind.DOSE and is_predicted(file.dataset):
+            skipped.append(f"{file.header.name} is a predicted dose.")
         else:
             headers.append(file.header)
             datasets[file.header.uid] = file.dataset
