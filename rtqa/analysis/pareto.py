@@ -38,9 +38,9 @@ class ParetoSurface:
         """For each plan, the one that gains most on it while no worse in any objective."""
         rows = self._rows(self.objectives_pct)
         gains = rows[:, None] - rows
-        better = (gains >= 0).all(axis=2) & (gains > TIE_PCT).any(axis=2)
+        better = (gains.min(axis=2) >= 0) & (gains.max(axis=2) > TIE_PCT)
         best = np.where(better, gains.sum(axis=2), 0).argmax(axis=1).tolist()
-        return [other if any(some) else None for other, some in zip(best, better, strict=True)]
+        return [other if better[plan, other] else None for plan, other in enumerate(best)]
 
     @property
     def notes(self) -> list[str]:

@@ -17,13 +17,14 @@ from rtqa.errors import InputError
 if TYPE_CHECKING:
     from rtqa.dicom.cases import LoadedCase
     from rtqa.dicom.plans import Plan
+    from rtqa.dose.model import BeamModel
     from rtqa.planning.outcome import Outcome
 
 app = typer.Typer()
 
 WhichProtocol = Annotated[Literal["prostate-70", "prostate-60"], typer.Option("--protocol")]
 OneModel = Annotated[
-    Path | None,
+    list[Path] | None,  # so that a second is refused, and does not silently win
     typer.Option("--beam-model", metavar="MODEL", help="A folder from `rtqa commission`."),
 ]
 _FILES = ("plan.dcm", "dose.dcm")
@@ -56,7 +57,6 @@ def optimise(
     """Optimise a prostate VMAT plan, as input for a planning system."""
     from rtqa.analysis.dvh_records import dvh_record
     from rtqa.dicom.cases import read_case
-    from rtqa.dose.demo import demo_model
     from rtqa.options import named_values
     from rtqa.planning.anatomy import STANDARD_NAMES, Anatomy
     from rtqa.planning.optimiser import Optimiser
@@ -75,9 +75,9 @@ def optimise(
         dose_to="water",
         device="cpu",
     )
-    loaded = read_case(case, plan=plan, link=link, link_frames=link_frames)
+    loaded = read_case(case, plan=plan, link=link, link_frames=link_frames, predicted_doses=False)
     anatomy = Anatomy.of(loaded, names)
-    if not anatomy.synthetic and None in (beam_model, prescription_gy, fractions):
+    if not anatomy.synthetic and (not beam_model or None in (prescription_gy, fractions)):
         raise InputError("A real patient needs --beam-model, --prescription-gy and --fractions.")
     protocol = PROTOCOLS[protocol_name]
     protocol = replace(
@@ -85,7 +85,7 @@ def optimise(
         prescription_gy=protocol.prescription_gy if prescription_gy is None else prescription_gy,
         fractions=protocol.fractions if fractions is None else fractions,
     )
-    model = load_models([beam_model])[0] if beam_model else demo_model()
+    model = _one_model(beam_model)
     first = _starting_plan(start, loaded) if start else None
     with writing_to(out):  # so that a folder that cannot be made is refused before the work
         out.mkdir(parents=True, exist_ok=True)
@@ -102,6 +102,14 @@ def optimise(
         return
     _print(outcome)
     tell([f"Wrote {' and '.join(_FILES)} to {out}. The plan is not for treatment."])
+
+
+def _one_model(folders: list[Path] | None) -> "BeamModel":
+    from rtqa.dose.demo import demo_model
+
+    if len(folders or ()) > 1:
+        raise InputError("The optimiser plans with one energy. Give one --beam-model.")
+    return load_models(folders)[0] if folders else demo_model()
 
 
 def _starting_plan(path: Path, case: "LoadedCase") -> "Plan":
@@ -153,12 +161,11 @@ def cohort(
     as_json: AsJson = False,
 ) -> None:
     """Plan synthetic patients across a range of priorities, to train on."""
-    from rtqa.dose.demo import demo_model
     from rtqa.planning.cohort import make_cohort
     from rtqa.planning.protocols import PROTOCOLS
 
     started, made = perf_counter(), 0
-    model = load_models([beam_model])[0] if beam_model else demo_model()
+    model = _one_model(beam_model)
     seeds, protocol = range(first_seed, first_seed + patients), PROTOCOLS[protocol_name]
     workers = workers or min(os.cpu_count() or 1, _USUAL_WORKERS)
     try:

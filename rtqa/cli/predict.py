@@ -1,15 +1,13 @@
 """`rtqa predict`: what a trained network expects of a patient's plan."""
 
 from pathlib import Path
-from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rtqa.cli import predicting
-from rtqa.cli.cases import CasePath, Linking, LinkingFrames, OneFraction, WhichPlan
-from rtqa.cli.dose import OuterContour, WhichDevice
-from rtqa.cli.output import AsJson, print_json, print_table, require_writable, tell, writing_to
+from rtqa.cli.cases import CasePath, OneFraction
+from rtqa.cli.output import print_json, print_table, require_writable, tell, writing_to
 from rtqa.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,7 +34,9 @@ _REVIEWED = {
 
 
 @app.command()
+@predicting.with_options
 def dose(
+    options: predicting.Options,
     case: CasePath,
     out: Annotated[Path, typer.Option(metavar="DOSE", help="The RT Dose to write.")],
     priorities: Annotated[str, typer.Option(help=_PRIORITIES)] = "",
@@ -44,54 +44,26 @@ def dose(
         Path | None,
         typer.Option("--goals", metavar="FILE", help="Dose-volume goals to write: .csv, or text."),
     ] = None,
-    model_folder: predicting.WhichModel = None,
-    structures: predicting.Structures = "",
-    prescription_gy: predicting.PrescriptionGy = "",
-    fractions: predicting.Fractions = None,
-    beam_models: predicting.BeamModels = None,
-    outer_contour: OuterContour = "",
-    beyond_range: predicting.BeyondRange = False,
-    real_patient: predicting.RealPatient = False,
-    device: WhichDevice = "auto",
-    plan: WhichPlan = None,
-    link: Linking = False,
-    link_frames: LinkingFrames = False,
     one_fraction: OneFraction = False,
-    as_json: AsJson = False,
 ) -> None:
     """Predict a plan's dose, and compare the case's own with it."""
     from rtqa.analysis.dvh_records import dvh_record
     from rtqa.analysis.objectives import dvh_points_gy
-    from rtqa.dicom.cases import read_case
     from rtqa.dicom.files import read_file
     from rtqa.dicom.writing import to_bytes
-    from rtqa.networks.dose import prediction  # noqa: F401 (loaded before the clock starts)
     from rtqa.networks.dose.export import is_predicted_dose, write_predicted_dose
     from rtqa.networks.dose.goals import is_goals_file, planning_goals
 
-    started = perf_counter()
+    started = predicting.start_clock()
     require_writable(out, lambda: is_predicted_dose(read_file(out)))
     if goals_file:
         if goals_file.resolve() == out.resolve():
             raise InputError("--goals and --out name the same file. Give two.")
         require_writable(goals_file, lambda: is_goals_file(goals_file))
-    loaded = read_case(
-        case, plan=plan, link=link, link_frames=link_frames, holds_one_fraction=one_fraction
-    )
-    predictor = predicting.prepare(
-        loaded,
-        model_folder=model_folder,
-        structures=structures,
-        prescription_gy=prescription_gy,
-        fractions=fractions,
-        beam_models=beam_models,
-        outer_contour=outer_contour,
-        beyond_range=beyond_range,
-        real_patient=real_patient,
-        device=device,
-    )
-    basis, record = predictor.basis, predicting.basis_record(predictor, beam_models)
+    loaded = options.read(case, one_fraction=one_fraction)
+    predictor = predicting.prepare(loaded, options)
     found = predictor.plan(predicting.parse_priorities(priorities, predictor.scope))
+    basis, record = predictor.basis, predicting.basis_record(predictor, [found.priorities])
     points = dvh_points_gy(found.dvhs, basis.prescriptions_gy)
     goals = planning_goals(points, basis, predictor.scope.dvh_errors, found.priorities)
     review = _review(loaded, predictor, points, record["notes"])
@@ -114,7 +86,7 @@ def dose(
         "comparison": review and review.to_json(),
         **record,
     }
-    if as_json:
+    if options.as_json:
         print_json(record | {"out": str(out)}, started=started)
         return
     _print_dose(record)
@@ -129,7 +101,9 @@ def dose(
 
 
 @app.command()
+@predicting.with_options
 def pareto(
+    options: predicting.Options,
     case: CasePath,
     plans: Annotated[
         int | None, typer.Option(help="How many, spread over the model's range. Usually 25.")
@@ -137,46 +111,20 @@ def pareto(
     priorities: Annotated[
         list[str] | None, typer.Option(help=f"{_PRIORITIES} Repeat it for each plan.")
     ] = None,
-    model_folder: predicting.WhichModel = None,
-    structures: predicting.Structures = "",
-    prescription_gy: predicting.PrescriptionGy = "",
-    fractions: predicting.Fractions = None,
-    beam_models: predicting.BeamModels = None,
-    outer_contour: OuterContour = "",
-    beyond_range: predicting.BeyondRange = False,
-    real_patient: predicting.RealPatient = False,
-    device: WhichDevice = "auto",
-    plan: WhichPlan = None,
-    link: Linking = False,
-    link_frames: LinkingFrames = False,
-    as_json: AsJson = False,
 ) -> None:
     """Predict the trade-offs between plans of different priorities."""
-    from rtqa.dicom.cases import read_case
-    from rtqa.networks.dose import prediction  # noqa: F401 (loaded before the clock starts)
     from rtqa.networks.dose.export import priorities_text
 
-    started = perf_counter()
+    started = predicting.start_clock()
     if priorities and plans is not None:
         raise InputError("Give --plans or --priorities, not both.")
-    predictor = predicting.prepare(
-        read_case(case, plan=plan, link=link, link_frames=link_frames),
-        model_folder=model_folder,
-        structures=structures,
-        prescription_gy=prescription_gy,
-        fractions=fractions,
-        beam_models=beam_models,
-        outer_contour=outer_contour,
-        beyond_range=beyond_range,
-        real_patient=real_patient,
-        device=device,
-    )
+    predictor = predicting.prepare(options.read(case), options)
     basis, scope = predictor.basis, predictor.scope
     given = [predicting.parse_priorities(each, scope) for each in priorities or ()]
     surface = predictor.surface(given or scope.priority_sets(plans))
-    record = surface.to_json() | predicting.basis_record(predictor, beam_models)
+    record = surface.to_json() | predicting.basis_record(predictor, surface.priorities)
     record["notes"] += surface.notes
-    if as_json:
+    if options.as_json:
         print_json(record, started=started)
         return
     headings = _objective_labels(predictor).values()
@@ -190,7 +138,7 @@ def pareto(
         for number, each in enumerate(record["plans"], 1)
     )
     print_table(("Plan", "Priorities", *headings, "Dominated by"), rows)
-    tell([*basis.provenance(), *record["notes"]])
+    tell(dict.fromkeys([*basis.provenance(), *record["warnings"], *record["notes"]]))
 
 
 def _objective_labels(predictor: "CasePredictor") -> dict[str, str]:
@@ -207,24 +155,21 @@ def _review(
     from rtqa.analysis.dvh import compute_dvhs
     from rtqa.analysis.objectives import dvh_points_gy
     from rtqa.networks.dose.review import review_plan
-    from rtqa.verification.reference import Reference
 
     if not case.case.doses:
         return None
     try:
-        if (own := Reference.of(case)).origin == "prediction":
-            raise InputError("It is a prediction too.")
-        dvhs = compute_dvhs(predictor.roles.values(), own.dose.volume)
+        dvhs = compute_dvhs(predictor.roles.values(), case.dose.volume)
     except InputError as error:
         notes.append(f"The case's own dose is not compared. {error}")
         return None
-    notes += own.dose.notes
+    notes += case.dose.notes
     basis, scope = predictor.basis, predictor.scope
     planned = dvh_points_gy(dict(zip(predictor.roles, dvhs, strict=True)), basis.prescriptions_gy)
-    unjudged = ""
+    unjudged = basis.other_prescription(predictor.planned_gy)
     if scope.treatment.priorities:
         unjudged = "The plan's own priorities are unknown, so it is not judged by this prediction."
-    elif own.dose.doubtful:
+    elif case.dose.doubtful:
         unjudged = "The case's dose does not fit its plan's prescription, so it is not judged."
     return review_plan(planned, predicted, basis, scope.dvh_errors, unjudged=unjudged)
 

@@ -72,3 +72,16 @@ def test_what_cannot_be_judged_never_passes():
     uncovered = reviewed(mean=None)
     assert (uncovered.verdict, uncovered.rows[2].verdict) == ("warn", "not_checked")
     assert uncovered.notes == ["The plan's dose does not cover all of =Rectum."]
+
+
+def test_no_goal_is_tighter_than_the_prediction_or_than_scatter_allows():
+    errors = {"rectum": {"mean": {"bias_pct": 10, "sd_pct": 1, "patients": 30}}}
+    found = planning_goals({"rectum": {"mean": 20.0, "D50": 0.0}}, BASIS, errors)
+    assert [str(each.goal) for each in found.goals] == ["Mean <= 20 Gy", "D50% <= 1 Gy"]
+
+
+def test_part_of_a_course_passes_for_no_organ():
+    part = {"ptv": {"D98": 1.9, "D95": 2.0, "D2": 2.1}, "rectum": {"mean": 0.8}}
+    found = review_plan(part, PREDICTED, BASIS, ERRORS)
+    assert [row.verdict for row in found.rows] == ["warn", "warn", "not_checked"]
+    assert "part of the course" in found.rows[2].reason

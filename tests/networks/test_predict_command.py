@@ -165,6 +165,7 @@ def test_the_cases_own_dose_is_compared_unless_it_is_a_prediction(predict, tmp_p
     assert "PTV_70 D98 is 30.0 Gy in the plan" in predict(dose_gy=30).stderr
     again = json.loads(predict("--json", dose_gy=30, comment="Predicted").stdout)
     assert again["comparison"] is None
+    assert "is a predicted dose" in " ".join(again["notes"])
 
 
 def test_the_ct_gives_an_outline_that_is_missing(predict):
@@ -177,7 +178,7 @@ def test_the_ct_gives_an_outline_that_is_missing(predict):
     )
     warnings = " ".join(json.loads(found.stdout)["warnings"])
     assert "taken from the CT" in warnings
-    assert "Not taken as targets: PTV_54." in warnings
+    assert "PTV_54 is not taken as a target" in warnings
 
 
 def test_a_fine_ct_is_averaged_on_its_own_slices():

@@ -9,6 +9,7 @@ from rtqa.analysis.dvh import compute_dvhs
 from rtqa.dicom.doses import read_dose
 from rtqa.dicom.writing import Patient
 from rtqa.errors import InputError
+from rtqa.geometry.grid import Grid, Volume
 from rtqa.geometry.structures import cuboid
 from rtqa.networks.dose import prediction
 from rtqa.networks.dose.anatomy import Treatment
@@ -17,7 +18,7 @@ from rtqa.networks.dose.export import write_predicted_dose
 from rtqa.networks.dose.inputs import Choices, PatientParts
 from rtqa.networks.dose.model import DoseModel
 from rtqa.networks.dose.ranges import measure, range_of
-from rtqa.networks.dose.scope import SyntheticOnly
+from rtqa.networks.dose.scope import BeyondRange, SyntheticOnly
 from rtqa.store.folders import ModelCard
 
 TREATMENT = Treatment(
@@ -39,10 +40,12 @@ PATIENT = PatientParts(structures=[BODY, *ROLES.values()], synthetic=True)
 
 
 class Ramp:
-    """0.9 of the prescription at y = 0, falling by 0.5% of that in a mm, times the ratio."""
+    """`share` of the prescription at y = 0, falling by 0.5% of that in a mm, times the ratio."""
+
+    share = 1.05
 
     def __init__(self, network, anatomy):
-        self.where, self._gy = anatomy.within_reach, 0.9 * anatomy.highest_gy
+        self.where, self._gy = anatomy.within_reach, self.share * anatomy.highest_gy
         self._y_mm = anatomy.grid.y_mm[np.nonzero(self.where)[1]]
 
     def points_gy(self, rows):
@@ -53,7 +56,8 @@ class Ramp:
 @pytest.fixture
 def predictor(monkeypatch):
     monkeypatch.setattr(prediction, "Predictor", Ramp)
-    seen = anatomy_of(ROLES, {"ptv": 70}, body=BODY, ct=None, voxel_zyx_mm=(3, 3, 3))
+    voxels = {"voxel_zyx_mm": (3, 3, 3), "exact_voxels": True}
+    seen = anatomy_of(ROLES, {"ptv": 70}, body=BODY, ct=None, **voxels)
     settings = {
         "treatment": asdict(TREATMENT),
         "synthetic": True,
@@ -76,7 +80,7 @@ def test_a_plan_is_normalised_to_d95_and_has_the_known_objectives(predictor, gy)
     assert plan.objectives_pct == pytest.approx({"ptv": 19.2 / 0.91, "rectum": 80 / 0.91}, abs=0.02)
     assert plan.dvhs["ptv"].dose_to_pct(95) == pytest.approx(gy)
     assert plan.dose.at((0, 9, 0)) == pytest.approx(gy, rel=2e-4)
-    assert plan.normalised_by == pytest.approx(1 / 0.9 / 0.91, rel=2e-4)
+    assert plan.normalised_by == pytest.approx(1 / 1.05 / 0.91, rel=2e-4)
 
 
 def test_an_organ_at_the_skin_is_not_cooled_by_the_air(predictor):
@@ -102,6 +106,41 @@ def test_a_surface_of_many_plans_agrees_with_each_alone(predictor):
     assert (len(surface.priorities), len(surface.facets), surface.notes) == (30, 29, [])
     alone = case.plan(surface.priorities[-1]).objectives_pct
     assert surface.objectives_pct[-1] == pytest.approx(alone, abs=0.02)
+
+
+def test_a_network_that_misses_the_prescription_is_doubted(predictor, monkeypatch):
+    assert predictor().basis.warnings == []
+    monkeypatch.setattr(Ramp, "share", 0.9)
+    basis = predictor().basis
+    assert "misses the prescription by -14%" in basis.errors_doubt
+    assert basis.errors_doubt in basis.provenance()
+
+
+def test_a_priority_just_past_the_range_is_flagged_and_one_further_is_refused(predictor):
+    case = predictor()
+    assert "extrapolated" in case.basis.provenance(case.plan({"rectum": 4.5}).priorities)[-1]
+    assert case.basis.stretched(case.plan({"rectum": 4}).priorities) == []
+    with pytest.raises(InputError, match="has seen only"):
+        case.plan({"rectum": 6})
+
+
+def test_an_implant_is_outside_a_synthetic_models_range(predictor):
+    axis_mm = np.arange(-60.0, 61, 2)
+    hu = np.zeros((61, 61, 61), np.float32)
+    hu[25:36, 25:36, 42:53] = 3071
+    ct = Volume(Grid(x_mm=axis_mm, y_mm=axis_mm, z_mm=axis_mm), hu)
+    with pytest.raises(BeyondRange, match=r"\d cc of metal"):
+        predictor(replace(PATIENT, ct=ct))
+
+
+def test_a_target_that_is_left_out_is_warned_of_unless_it_lies_within(predictor):
+    others = [box("PTV_Nodes", -25, 0), box("PTV_Boost", 0, 0, 5)]
+    patient = replace(PATIENT, structures=[*PATIENT.structures, *others])
+    basis = predictor(patient, structures={"ptv": "PTV"}).basis
+    [warning] = basis.warnings
+    assert warning.startswith("PTV_Nodes is not taken")
+    assert "goals are too low" in warning
+    assert any("PTV_Boost" in note for note in basis.notes)
 
 
 def test_a_real_patient_needs_leave_and_a_prescription(predictor):

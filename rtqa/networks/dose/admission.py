@@ -1,7 +1,9 @@
 """Whether a dose model is for this patient, with everything that had to be assumed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from rtqa.analysis.roles.assignment import assign_roles, dose_in_name_gy, spare_targets
 from rtqa.dose.calculation.admission import require_on_ct
@@ -12,7 +14,7 @@ from rtqa.geometry.masks import mask
 from rtqa.geometry.structures import Structure
 from rtqa.networks.dose.anatomy import PatientAnatomy
 from rtqa.networks.dose.contours import anatomy_of
-from rtqa.networks.dose.export import Basis
+from rtqa.networks.dose.export import SAME_GY, Basis
 from rtqa.networks.dose.inputs import Choices, PatientParts
 from rtqa.networks.dose.ranges import at_any_dose, objections
 from rtqa.networks.dose.scope import BeyondRange, Scope
@@ -20,7 +22,9 @@ from rtqa.planning.protocols import require_course
 from rtqa.store.folders import ModelCard
 
 _MOST_OUTSIDE = 0.02  # of a target, outside the body
-_SAME_GY = 0.5
+# A hip implant holds 15 cc or more. Bone, markers and most dental work stay below these.
+_METAL_HU, _MOST_METAL_CC = 2200, 5.0
+_MOST_UNTREATED = 0.1  # of a target that is not taken, outside those that are
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,12 +40,12 @@ def admit(card: ModelCard, patient: PatientParts, choices: Choices) -> Admitted:
     scope = Scope.of(card)
     scope.require_patient(synthetic=patient.synthetic, enabled=choices.real_patients)
     notes, warnings = list(patient.notes), list[str]()
-    roles = _roles(scope, patient, choices, notes, warnings)
+    roles = _roles(scope, patient, choices)
     body = _body(patient, choices.outer_contour, notes, warnings)
     if body in roles.values():
         raise InputError(f"{body.name} is the outer contour, and cannot have a role as well.")
     doses_gy = _doses_gy(scope, roles, patient, choices.prescriptions_gy, notes)
-    warnings += _dose_doubts(roles, doses_gy, patient.planned_gy)
+    warnings += _misnamed(roles, doses_gy)
     fractions = _fractions(scope, doses_gy, choices.fractions, notes)
     anatomy = anatomy_of(
         roles,
@@ -60,6 +64,7 @@ def admit(card: ModelCard, patient: PatientParts, choices: Choices) -> Admitted:
             if scope.planned_with:
                 raise InputError(f"{sentence}, so its D95 cannot be prescribed to. Crop it.")
             warnings.append(f"{sentence}, where no dose is predicted.")
+    _remark_on_spare_targets(patient, roles, anatomy, notes, warnings)
 
     rows = at_any_dose(card.input_range) if scope.planned_with else card.input_range
     found, usual = objections(anatomy, scope.treatment, rows), scope.treatment.patient_position
@@ -67,6 +72,11 @@ def admit(card: ModelCard, patient: PatientParts, choices: Choices) -> Admitted:
         notes.append(f"The patient's position is not stated, and is taken as {usual}.")
     elif position != usual:
         found.refusals.append(f"The patient lies {position}; the model has seen only {usual}.")
+    if (metal_cc := _metal_cc(anatomy)) > _MOST_METAL_CC:
+        (found.refusals if scope.synthetic else found.warnings).append(
+            f"The CT shows {metal_cc:.0f} cc of metal at the targets' level. The model does not "
+            "know that a plan would keep its beams away from an implant."
+        )
     if found.refusals and not choices.beyond_range:
         taken = ", ".join(f"{role}={each.name}" for role, each in roles.items())
         raise BeyondRange(
@@ -84,16 +94,17 @@ def admit(card: ModelCard, patient: PatientParts, choices: Choices) -> Admitted:
         prescriptions_gy=doses_gy,
         fractions=fractions,
         patient_position=position or usual,
+        priority_range=scope.priority_range,
         warnings=[*filter(None, [doubt]), *found.refusals, *warnings, *found.warnings],
         notes=notes,
         errors_doubt=doubt,
     )
+    if other := basis.other_prescription(patient.planned_gy):
+        basis = replace(basis, warnings=[*basis.warnings, other])
     return Admitted(anatomy=anatomy, roles=roles, body=body, basis=basis)
 
 
-def _roles(
-    scope: Scope, patient: PatientParts, choices: Choices, notes: list[str], warnings: list[str]
-) -> dict[str, Structure]:
+def _roles(scope: Scope, patient: PatientParts, choices: Choices) -> dict[str, Structure]:
     drawn, treatment = patient.contoured, scope.treatment
     named = scope.named_for(drawn, choices.structures, synthetic=patient.synthetic)
     roles = assign_roles(
@@ -101,10 +112,39 @@ def _roles(
     )
     if flat := [each.name for each in roles.values() if not each.slabs.volume_cc]:
         raise InputError(f"These contours enclose no volume: {', '.join(flat)}. Check them.")
-    if spare := spare_targets(drawn, list(roles.values())):
-        remarks = notes if patient.synthetic else warnings  # a synthetic pelvis's PTV1
-        remarks.append(f"Not taken as targets: {', '.join(each.name for each in spare)}.")
     return roles
+
+
+def _remark_on_spare_targets(
+    patient: PatientParts,
+    roles: Mapping[str, Structure],
+    anatomy: PatientAnatomy,
+    notes: list[str],
+    warnings: list[str],
+) -> None:
+    """Such as nodes or another phase's, which the real plan may well treat."""
+    untreated = ~np.logical_or.reduce([anatomy.masks[role] for role in anatomy.prescriptions_gy])
+    within = []
+    for each in spare_targets(patient.contoured, list(roles.values())):
+        voxels = untreated[mask(each, anatomy.grid) & anatomy.body]
+        if voxels.size and voxels.mean() <= _MOST_UNTREATED:
+            within.append(each.name)
+        else:
+            warnings.append(
+                f"{each.name} is not taken as a target, and reaches beyond those that are. If the "
+                "plan treats it, the predicted doses and the organs' goals are too low."
+            )
+    if within:
+        remarks = notes if patient.synthetic else warnings  # a synthetic pelvis's PTV1
+        remarks.append(f"No boost is predicted for {', '.join(within)}, within the targets taken.")
+
+
+def _metal_cc(anatomy: PatientAnatomy) -> float:
+    if anatomy.ct_hu is None:
+        return 0.0
+    level = anatomy.slices_with_a_target
+    voxels = np.count_nonzero((anatomy.ct_hu[level] > _METAL_HU) & anatomy.body[level])
+    return float(voxels * anatomy.voxel_zyx_mm.prod() / 1000)
 
 
 def _body(patient: PatientParts, name: str, notes: list[str], warnings: list[str]) -> Structure:
@@ -139,21 +179,12 @@ def _doses_gy(
     return {role: float({**usual, **stated}[role]) for role in targets}
 
 
-def _dose_doubts(
-    roles: Mapping[str, Structure], doses_gy: Mapping[str, float], planned_gy: tuple[float, ...]
-) -> list[str]:
-    doubts = [
+def _misnamed(roles: Mapping[str, Structure], doses_gy: Mapping[str, float]) -> list[str]:
+    return [
         f"The name {roles[role].name} suggests {named_gy:g} Gy, but the prediction is for {gy:g}."
         for role, gy in doses_gy.items()
-        if (named_gy := dose_in_name_gy(roles[role].name)) and abs(named_gy - gy) > _SAME_GY
+        if (named_gy := dose_in_name_gy(roles[role].name)) and abs(named_gy - gy) > SAME_GY
     ]
-    highest_gy = max(doses_gy.values())
-    if planned_gy and all(abs(each - highest_gy) > _SAME_GY for each in planned_gy):
-        doubts.append(
-            f"The case's plan prescribes {max(planned_gy):g} Gy, but the prediction is for "
-            f"{highest_gy:g}."
-        )
-    return doubts
 
 
 def _fractions(

@@ -80,7 +80,8 @@ def anatomy_on(
 
 def part_around(grid: Grid, *structures: Structure) -> tuple[tuple[slice, ...], Grid]:
     """The box of the grid that holds them with a voxel to spare, and that box's own grid."""
-    ends = map(np.searchsorted, grid.axes_zyx_mm, bounds_mm(*structures).T[::-1])
+    pairs = zip(grid.axes_zyx_mm, bounds_mm(*structures).T[::-1], strict=True)
+    ends = (axis.searchsorted(ends_mm).tolist() for axis, ends_mm in pairs)
     box = tuple(slice(max(first - 2, 0), last + 2) for first, last in ends)
     z_mm, y_mm, x_mm = (axis[part] for axis, part in zip(grid.axes_zyx_mm, box, strict=True))
     return box, Grid(x_mm=x_mm, y_mm=y_mm, z_mm=z_mm)

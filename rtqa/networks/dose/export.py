@@ -1,10 +1,11 @@
 """What every prediction says of itself, and its RT Dose."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydicom import Dataset
 
+from rtqa.analysis.pareto import ROUNDING
 from rtqa.dicom.values import text
 from rtqa.dicom.writing import Patient, write_dose
 from rtqa.geometry.grid import Volume
@@ -12,6 +13,7 @@ from rtqa.geometry.grid import Volume
 # Kept as the equipment's model, since pseudonymisation blanks comments.
 _PREDICTED = "rtqa predicted dose"
 _LONGEST_COMMENT = 10_000
+SAME_GY = 0.5  # two prescriptions that are this close are one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +25,7 @@ class Basis:
     prescriptions_gy: Mapping[str, float]  # by target
     fractions: int | None = None
     patient_position: str = "HFS"
+    priority_range: Mapping[str, Sequence[float]] = field(default_factory=dict)  # the model's
     warnings: Sequence[str] = ()  # reasons to trust them less
     notes: Sequence[str] = ()  # what was assumed
     errors_doubt: str = ""  # why the model's held-out errors do not hold for this patient
@@ -30,6 +33,10 @@ class Basis:
     @property
     def highest_gy(self) -> float:
         return max(self.prescriptions_gy.values())
+
+    @property
+    def highest_target(self) -> str:
+        return max(self.prescriptions_gy, key=self.prescriptions_gy.__getitem__)
 
     def provenance(self, priorities: Mapping[str, float] | None = None) -> list[str]:
         """The sentences that go with every export."""
@@ -39,8 +46,37 @@ class Basis:
             f"This is a prediction, not a plan's dose. The model was trained on: {self.trained_on}",
             f"Prescription: {', '.join(doses)}{course}.",
             *([f"Priorities: {priorities_text(priorities)}."] if priorities else []),
+            *self.stretched(priorities or {}),
             *self.warnings,
         ]
+
+    def stretched(self, priorities: Mapping[str, float]) -> list[str]:
+        """A warning for each priority that is outside the model's range."""
+        found = unseen_ratios(priorities, self.priority_range, 1 + ROUNDING)
+        return [f"{sentence}, so this plan is extrapolated." for sentence in found]
+
+    def other_prescription(self, planned_gy: Sequence[float]) -> str:
+        """Why a plan with these prescriptions cannot be set against the prediction, if so."""
+        if planned_gy and all(abs(each - self.highest_gy) > SAME_GY for each in planned_gy):
+            return (
+                f"The case's plan prescribes {max(planned_gy):g} Gy, but the prediction is for "
+                f"{self.highest_gy:g}."
+            )
+        return ""
+
+
+def unseen_ratios(
+    priorities: Mapping[str, float], seen: Mapping[str, Sequence[float]], slack: float
+) -> list[str]:
+    """Of the ratios to the first priority, those more than a factor of `slack` past those seen."""
+    first = next(iter(priorities), "")
+    return [
+        f"The priority of {name} is {ratio:.3g} times that of {first}. The model has seen only "
+        f"{least:.3g} to {most:.3g} times"
+        for name, (least, most) in seen.items()
+        if name in priorities
+        and not least / slack <= (ratio := priorities[name] / priorities[first]) <= most * slack
+    ]
 
 
 def priorities_text(priorities: Mapping[str, float]) -> str:

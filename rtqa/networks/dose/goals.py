@@ -14,6 +14,7 @@ from rtqa.networks.dose.scope import DvhErrors
 from rtqa.spreadsheets import csv_bytes
 
 _STEP_GY = 0.1
+_LEAST_SHARE = 0.02  # of the prescription: scatter and leakage reach where no dose is predicted
 _WHAT_THEY_ARE = "These goals say what a plan is expected to reach. They are not clinical limits."
 _LARGEST_BYTES = 1_000_000
 _HEADINGS = ("Structure", "Role", "Goal", "Predicted (Gy)", "Margin (Gy)")
@@ -71,17 +72,15 @@ def planning_goals(
         for metric, gy in doses_gy.items()
         if gy is not None
     ]
-    notes = [
-        *basis.provenance(priorities),
-        _WHAT_THEY_ARE,
-    ]
+    notes = [*basis.provenance(priorities), _WHAT_THEY_ARE]
     if any(each.margin_gy is not None for each in goals):
         notes.append(
             "Each goal is the prediction less the model's bias on held-out patients, loosened by "
-            "one standard deviation of its error; the limit in brackets, by two. No goal asks a "
-            "target for more than its prescription."
+            "one standard deviation of its error; the limit in brackets, by two. No goal is "
+            "tighter than the prediction, or asks a target for more than its prescription. "
+            "A good plan can still miss up to about one goal in six."
         )
-        notes += [basis.errors_doubt] if basis.errors_doubt else []
+        notes += ["The margins may be too small for this patient."] * bool(basis.errors_doubt)
     if bare := dict.fromkeys(each.structure for each in goals if each.margin_gy is None):
         notes.append(f"No margin is added for {', '.join(bare)}: the model's error is unknown.")
     if lacking := [basis.structures[role] for role, gy in points.items() if None in gy.values()]:
@@ -99,10 +98,11 @@ def _goal(
     looser = -1 if is_coverage(metric) else 1
 
     def limit_gy(sds: int) -> float:
-        gy = predicted_gy + (looser * sds * error.sd_gy - error.bias_gy if error else 0)
+        margin_gy = max(sds * error.sd_gy - looser * error.bias_gy, 0) if error else 0
+        gy = max(predicted_gy + looser * margin_gy, _LEAST_SHARE * basis.highest_gy * looser)
         # Rounded to the loose side, unless it is all but round already.
         gy = round(looser * math.ceil(looser * gy / _STEP_GY - 0.05) * _STEP_GY, 1)
-        return min(max(gy, 0), basis.prescriptions_gy[role]) if looser < 0 else max(gy, _STEP_GY)
+        return min(max(gy, 0), basis.prescriptions_gy[role]) if looser < 0 else gy
 
     goal = Goal(
         role=role,

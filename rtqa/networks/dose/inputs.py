@@ -30,7 +30,7 @@ class PatientParts:
         ct, planned_gy = case.ct if case.has("ct") else None, []
         positions = [ct.patient_position] if ct else []
         with suppress(InputError):  # a prediction needs no plan
-            positions += [beam.patient_position for beam in case.plan.treatment_beams]
+            positions += [beam.patient_position or "" for beam in case.plan.treatment_beams]
             planned_gy = [each.dose_gy for each in case.plan.prescriptions if each.dose_gy]
         return cls(
             structures=case.structure_set.structures,

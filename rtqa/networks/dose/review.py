@@ -16,6 +16,7 @@ from rtqa.networks.dose.scope import DvhErrors
 
 FEWEST_PATIENTS = 5
 LEAST_SD_PCT = 0.5  # of the prescription: planning systems' DVHs differ by about this
+_LEAST_D2_SHARE = 0.95  # of its prescription, in any plan's highest target
 ONE_IN = 200  # of ordinary plans are flagged for any one figure, if the errors are normal
 
 
@@ -77,9 +78,18 @@ class PlanReview:
 
 
 def review_plan(
-    planned: DvhPoints, predicted: DvhPoints, basis: Basis, errors: DvhErrors, *, unjudged: str = ""
+    planned: DvhPoints,
+    predicted: DvhPoints,
+    basis: Basis,
+    errors: DvhErrors,
+    *,
+    unjudged: str = "",
+    unproven: str = "",
 ) -> PlanReview:
-    """With a reason in `unjudged`, the figures stand side by side and get no verdict."""
+    """With a reason in `unjudged`, the figures stand side by side and get no verdict.
+
+    With one in `unproven`, a figure can be flagged, but none passes.
+    """
     rows = [
         ReviewRow(
             role=role,
@@ -92,7 +102,27 @@ def review_plan(
         for role, points in predicted.items()
         for metric, predicted_gy in points.items()
     ]
-    return PlanReview([row if row.reason else _judged(row, basis, errors) for row in rows])
+    rows = [row if row.reason else _judged(row, basis, errors) for row in rows]
+    if reason := unproven or _too_cold(planned, basis):
+        rows = [
+            replace(row, verdict=Verdict.NOT_CHECKED, reason=reason)
+            if row.verdict == Verdict.PASS
+            else row
+            for row in rows
+        ]
+    return PlanReview(rows)
+
+
+def _too_cold(planned: DvhPoints, basis: Basis) -> str:
+    """One fraction's dose, or one phase's, would pass for every organ."""
+    role = basis.highest_target
+    d2_gy = planned.get(role, {}).get("D2")
+    if d2_gy is None or d2_gy >= _LEAST_D2_SHARE * basis.highest_gy:
+        return ""
+    return (
+        f"The plan's D2 of {basis.structures[role]} is only {d2_gy:.1f} Gy. It may be part of the "
+        "course or have another prescription, so its lower doses prove nothing."
+    )
 
 
 def _judged(row: ReviewRow, basis: Basis, errors: DvhErrors) -> ReviewRow:

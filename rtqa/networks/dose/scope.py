@@ -13,6 +13,7 @@ from rtqa.analysis.roles.assignment import dose_in_name_gy, propose_roles, with_
 from rtqa.analysis.roles.targets import Named
 from rtqa.errors import InputError
 from rtqa.networks.dose.anatomy import Treatment
+from rtqa.networks.dose.export import unseen_ratios
 from rtqa.networks.dose.ranges import usual_doses_gy
 from rtqa.scans.scan import Energy
 from rtqa.store.folders import ModelCard
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 TASK_PREFIX = "dose-"  # and then the body site, since each has its own active version
 MOST_PLANS = 500
+STRETCH = 1.25  # how far past its range a ratio is predicted with a warning, as 10 is past 9
 # Predicted minus planned, by role and metric: bias_pct, sd_pct (of the highest dose) and patients.
 DvhErrors = Mapping[str, Mapping[str, Mapping[str, float]]]
 Key = TypeVar("Key")
@@ -65,7 +67,9 @@ class Scope:
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError("The model's card does not describe its plans.") from error
 
-    def priorities(self, given: Mapping[str, float] | None = None) -> dict[str, float]:
+    def priorities(
+        self, given: Mapping[str, float] | None = None, *, slack: float = 1 + ROUNDING
+    ) -> dict[str, float]:
         """All of them, in the model's order. One left out is 1."""
         names = self.treatment.priorities
         if not set(given or {}) <= set(names):
@@ -73,13 +77,8 @@ class Scope:
         found = {name: float((given or {}).get(name, 1)) for name in names}
         if not all(math.isfinite(each) and each > 0 for each in found.values()):
             raise InputError("Each priority must be a number above zero.")
-        for name, (least, most) in self.priority_range.items():
-            ratio = found[name] / found[names[0]]
-            if not least / (1 + ROUNDING) <= ratio <= most * (1 + ROUNDING):
-                raise InputError(
-                    f"The priority of {name} is {ratio:.3g} times that of {names[0]}. The model "
-                    f"has seen only {least:.3g} to {most:.3g} times: choose one in that range."
-                )
+        if unseen := unseen_ratios(found, self.priority_range, slack):
+            raise InputError(f"{unseen[0]}: choose one in that range.")
         return found
 
     def priority_sets(self, count: int | None = None) -> list[dict[str, float]]:
