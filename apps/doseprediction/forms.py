@@ -5,7 +5,7 @@ from django import forms
 from apps.doseprediction import suggesting
 from apps.doseprediction.options import Options
 from apps.optimisation.selectors import beam_models
-from apps.optimisation.structures import LABELS
+from apps.optimisation.structures import label_of
 from apps.patients.models import Case, Protocol
 from apps.viewer.selectors import structure_names
 from rtqa.analysis.roles.assignment import NONE
@@ -71,7 +71,7 @@ class PredictionForm(forms.Form):
         absent = NONE if optional and not likely else ""
         doubt = f"It could be {' or '.join(self._names[number] for number in likely)}."
         self.fields[f"structure_{role}"] = forms.ChoiceField(
-            label=LABELS.get(role, role),
+            label=label_of(role),
             choices=[("", "Choose…"), *[(NONE, "None")] * optional, *self._names.items()],
             initial=absent if sure is None else sure,
             help_text=doubt if likely else "No name suggests one." * (sure is None),

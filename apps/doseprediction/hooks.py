@@ -14,7 +14,7 @@ from apps.patients import extensions
 from apps.patients.models import Case
 from apps.reports.models import Report
 
-navigation.add(Link(label="Predict", url_name="doseprediction:list", order=39))
+navigation.add(Link(label="Dose prediction", url_name="doseprediction:list", order=39))
 extensions.case_actions.add(
     Link(label="Predict the dose", url_name="doseprediction:start", role=Role.PLANNER),
     shown_if=lambda case: case.has("structures"),

@@ -13,6 +13,7 @@ from apps.common.immutable import Immutable
 from apps.jobs.models import Job
 from apps.patients import storage
 from apps.patients.models import Case
+from apps.viewer import folders
 
 if TYPE_CHECKING:
     from rtqa.networks.dose.export import Basis
@@ -127,6 +128,12 @@ class Trial(models.Model):
     def job(self) -> Job | None:
         """The optimiser's, and then the one that compares its dose with the prediction."""
         return self.comparing or self.optimisation.job
+
+
+@receiver(post_delete, sender=Prediction)
+def _delete_folder(instance: Prediction, **signal: Any) -> None:
+    if instance.folder:
+        folders.delete_on_commit(instance.folder)
 
 
 @receiver(post_delete, sender=Plan)

@@ -13,13 +13,14 @@ from apps.doseprediction.models import Plan, Prediction, Trial
 from apps.doseprediction.report import rmse_sentence
 from apps.jobs.models import State
 from apps.optimisation.selectors import dose_map_of
-from apps.optimisation.structures import LABELS
+from apps.optimisation.structures import label_of
 from rtqa.analysis.goals import Goal
 from rtqa.analysis.objectives import objective_label
 from rtqa.analysis.verdicts import Verdict
 from rtqa.networks.dose.goals import PlanningGoal
 
 TO_TYPE_IN = "Goals to type in, with their margins"
+PASS_MEANS = "A pass says that the plan is as good as the model's plans, not that it is acceptable."
 
 
 class Page:
@@ -34,7 +35,7 @@ class Page:
         trials = Trial.objects.filter(plan__prediction=prediction).select_related("plan")
         may_optimise = bool(names) and self.user.is_planner
         why_not = selectors.why_no_optimiser(prediction) if may_optimise else ""
-        labels = {role: LABELS.get(role) or basis.structures.get(role, role) for role in names}
+        labels = {role: label_of(role) for role in names}
         return {
             "prescription_gy": basis.highest_gy,
             "priorities": [
@@ -116,6 +117,7 @@ class Page:
         flagged = [row for row in rows if row["verdict"] == Verdict.WARN]
         others = [row for row in rows if row not in flagged]
         notes = [row["reason"] for row in others if row["reason"]]
+        notes += [PASS_MEANS] * any(row["verdict"] == Verdict.PASS for row in rows)
         notes += [rmse_sentence(self.prediction.planned or {})] if rows else []
         return {
             "findings": [

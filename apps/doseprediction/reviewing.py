@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
 
 from apps.doseprediction import doses
 from apps.doseprediction.figures import points_of
@@ -16,18 +14,16 @@ from apps.patients.evaluation import DOUBTFUL
 from apps.patients.services.reports import case_report_create
 from apps.viewer.maps import Map, storing
 from apps.viewer.models import Kind
-from rtqa.analysis.verdicts import Verdict
+from rtqa.dicom.doses import PREDICTED
 from rtqa.errors import InputError
 from rtqa.geometry.grid import Volume
-from rtqa.networks.dose.review import PlanReview, review_plan
+from rtqa.networks.dose.review import review_plan
 from rtqa.verification import Reference
 
 IN_TRAINING = (
     "This patient was in the model's training set, so the prediction leans towards the plan that "
     "it learnt from. Agreement between the two says nothing of that plan."
 )
-IS_PREDICTED = "The case's dose is itself a prediction, so there is no plan to judge."
-SAME_GY = 0.5
 STRONGEST_SHARE = 0.15  # of the prescription: the difference that has the strongest colour
 
 
@@ -40,6 +36,8 @@ def compared(prediction: Prediction, predicted: Plan) -> Iterator[Callable[[], N
     case = prediction.case
     try:
         reference = Reference.of(storage.load(case))
+        if reference.origin == "prediction":
+            raise InputError(PREDICTED)
         planned_gy, predicted_gy = reference.dose.volume, doses.read(predicted)
         why_not = _why_not_judged(prediction)
         prediction.planned = calculated_figures(prediction, planned_gy, predicted_gy, why_not)
@@ -51,8 +49,14 @@ def compared(prediction: Prediction, predicted: Plan) -> Iterator[Callable[[], N
     maps = [Map(key="plan", label="Plan", detail=reference.dose.basis, volume=planned_gy)]
     document = None
     if not predicted.priorities:
-        why_not = IS_PREDICTED if reference.origin == "prediction" else why_not
-        review = _review(prediction, predicted, why_not)
+        review = review_plan(
+            points_of(prediction.planned),
+            points_of(predicted.figures),
+            prediction.basis,
+            scope_of(prediction.version).dvh_errors,
+            unjudged=why_not,
+            unproven=IN_TRAINING * (IN_TRAINING in prediction.basis.warnings),
+        )
         prediction.review = storage.storable_json(review.to_json())
         document = review_document(prediction, predicted, review)
         maps += _prediction_maps(prediction, planned_gy, predicted_gy)
@@ -74,30 +78,11 @@ def compared(prediction: Prediction, predicted: Plan) -> Iterator[Callable[[], N
 
 
 def _why_not_judged(prediction: Prediction) -> str:
-    summary, doses_gy = prediction.case.dosed_summary(), prediction.basis.prescriptions_gy.values()
+    summary = prediction.case.dosed_summary()
     if summary["dose"]["doubtful"]:
         return DOUBTFUL
     own_gy = summary["prescription_gy"]
-    if own_gy and all(abs(own_gy - each) > SAME_GY for each in doses_gy):
-        return f"The case's prescription, {own_gy:g} Gy, is not one that the prediction is for."
-    return ""
-
-
-def _review(prediction: Prediction, predicted: Plan, why_not: str) -> PlanReview:
-    review = review_plan(
-        points_of(prediction.planned or {}),
-        points_of(predicted.figures),
-        prediction.basis,
-        scope_of(prediction.version).dvh_errors,
-        unjudged=why_not,
-    )
-    if IN_TRAINING not in prediction.basis.warnings:
-        return review
-    # A plan that stands out even so is still worth a look.
-    unproven: dict[str, Any] = {"verdict": Verdict.NOT_CHECKED, "reason": IN_TRAINING}
-    return PlanReview(
-        [replace(row, **unproven) if row.verdict == Verdict.PASS else row for row in review.rows]
-    )
+    return prediction.basis.other_prescription([own_gy] if own_gy else [])
 
 
 def _prediction_maps(prediction: Prediction, planned_gy: Volume, predicted_gy: Volume) -> list[Map]:

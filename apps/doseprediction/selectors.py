@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 from django.db.models import QuerySet
 
+from apps.accounts.models import Role, User
 from apps.doseprediction.models import Plan, Prediction
 from apps.optimisation import selectors as optimiser
 from apps.optimisation.models import Start
+from apps.optimisation.structures import LABELS
 from apps.patients.models import Case
 from apps.registry.models import ModelVersion
 from apps.registry.selectors import require_serves_real_patients, serves_real_patients
@@ -84,6 +86,12 @@ def require_current(prediction: Prediction) -> None:
         )
 
 
+def may_delete(user: User, prediction: Prediction) -> bool:
+    """One with a report on the case's plan is a record, and stays."""
+    is_own = prediction.created_by_id == user.pk
+    return not prediction.report_id and user.has_role(Role.PLANNER if is_own else Role.PHYSICIST)
+
+
 def require_plans(prediction: Prediction) -> None:
     if prediction.refusal:
         raise InputError(f"{prediction} has no plans. {prediction.refusal}")
@@ -95,8 +103,6 @@ def require_ready(plan: Plan) -> None:
 
 
 def why_no_optimiser(prediction: Prediction) -> str:
-    from apps.optimisation.structures import LABELS
-
     if not scope_of(prediction.version).planned_with:
         return "The model did not learn from the plans of rtqa's optimiser, so cannot predict one."
     if not optimiser.can_optimise(prediction.case):

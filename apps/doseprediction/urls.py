@@ -9,6 +9,7 @@ urlpatterns = [
     path("synthetic-patient/", pages.SyntheticPatientView.as_view(), name="synthetic"),
     path("start/", pages.StartView.as_view(), name="start"),
     path("<int:pk>/", pages.PredictionView.as_view(), name="prediction"),
+    path("<int:pk>/delete/", pages.DeleteView.as_view(), name="delete"),
     path("<int:pk>/data/", data.WholeView.as_view(), name="data"),
     path("<int:pk>/exact/", data.ExactView.as_view(), name="exact"),
     path("<int:pk>/pin/", data.PinView.as_view(), name="pin"),

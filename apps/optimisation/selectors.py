@@ -40,6 +40,12 @@ def can_optimise(case: Case) -> bool:
     return all(map(case.has, ("ct", "slices", "structures")))
 
 
+def why_unusable(case: Case, parts: set[str]) -> list[str]:
+    """Of these parts, those that are missing or could not be read."""
+    causes = [each["sentence"] for each in case.lacking if each["part"] in parts]
+    return causes + [why for part, why in case.summary()["problems"].items() if part in parts]
+
+
 def case_key(case: Case, start: str) -> str:
     """Changes with what is planned on, and not with the case's other files."""
     plan = [case.key] * (start == Start.CASE_PLAN)

@@ -100,9 +100,7 @@ def require_plannable(case: Case, start: str = Start.CONFORMAL) -> None:
     if start not in Start.values:
         raise InputError(f"The start must be one of: {', '.join(Start.values)}.")
     needed = {"ct", "slices", "structures"} | ({"plan"} if start == Start.CASE_PLAN else set())
-    summary = case.summary()
-    causes = [each["sentence"] for each in case.lacking if each["part"] in needed]
-    causes += [why for part, why in summary["problems"].items() if part in needed]
+    summary, causes = case.summary(), selectors.why_unusable(case, needed)
     if "plan" in needed and summary["plan"] and not summary["plan"]["supported"]:
         causes.append(summary["plan"]["reason"])
     if causes:

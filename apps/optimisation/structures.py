@@ -18,6 +18,13 @@ LABELS = {
 }
 
 
+def label_of(role: str) -> str:
+    """Of any model's role: "PTV70" for ptv70, and "Left parotid" for parotid_l."""
+    side = {"_l": "left ", "_r": "right "}.get(role[-2:], "")
+    words = side + (role[:-2] if side else role).replace("_", " ")
+    return LABELS.get(role) or (words.upper() if words[1:3] == "tv" else words.capitalize())
+
+
 def matches(case: Case) -> dict[str, RoleMatch]:
     from rtqa.planning.anatomy import STANDARD_NAMES
 

@@ -8,7 +8,7 @@ from apps.registry.services import active_version_or_none
 from apps.reports.models import Report
 from apps.scanlibrary.models import Prediction, Training
 
-navigation.add(Link(label="Prediction", url_name="scanlibrary:predictions", order=30))
+navigation.add(Link(label="Scan prediction", url_name="scanlibrary:predictions", order=30))
 machine_actions.add(
     Link(label="Predict scans", url_name="scanlibrary:choose", role=Role.PLANNER, order=60)
 )

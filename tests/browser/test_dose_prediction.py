@@ -22,7 +22,7 @@ def part(page, name):
 
 
 def open_new_patient(page):
-    page.goto("/doseprediction/")
+    page.get_by_role("link", name="Dose prediction", exact=True).click()
     page.get_by_role("button", name="New synthetic patient").click()
     page.get_by_role("button", name="Predict", exact=True).click(timeout=SLOW_MS)
     page.locator(".explorer[data-ready]").wait_for(timeout=SLOW_MS)
@@ -114,6 +114,7 @@ def click_a_point_of_the_surface(page):
 
 def test_a_planner_moves_the_sliders_picks_a_point_and_downloads_its_dose(page):
     page.set_viewport_size({"width": 1366, "height": 768})
+    assert page.locator(".top-bar").bounding_box()["height"] < 80  # every entry is in one row
     open_new_patient(page)
     expect(page.locator(".explorer-model")).to_contain_text(re.compile("Trained on: .*synthetic"))
     assert page.evaluate("document.documentElement.scrollHeight") == 768

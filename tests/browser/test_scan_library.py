@@ -15,7 +15,7 @@ confirmed(User.objects.get(), machine, measured(sides_mm=[100]), "Commissioning"
 
 def test_from_the_first_prediction_to_an_activated_version(page, site):
     site.python(FIRST_DAY)
-    page.get_by_role("link", name="Prediction", exact=True).click()
+    page.get_by_role("link", name="Scan prediction", exact=True).click()
     page.get_by_role("link", name="Predict scans").first.click()
     page.get_by_role("link", name="Commissioning").click()
     page.get_by_label("Fields (mm)").fill("50, 100x300")
@@ -27,7 +27,7 @@ def test_from_the_first_prediction_to_an_activated_version(page, site):
     (file,) = read_files([("curves.asc", download.value.path().read_bytes())])
     assert [scan.source for scan in file.scans] == ["predicted"] * 6
 
-    page.get_by_role("link", name="Prediction", exact=True).click()
+    page.get_by_role("link", name="Scan prediction", exact=True).click()
     page.get_by_role("link", name="Library").click()
     page.get_by_role("link", name="Import a bundle").click()
     bundle = write_bundle([other_set(seed) for seed in (1, 2, 3)])

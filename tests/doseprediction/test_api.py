@@ -28,6 +28,8 @@ def test_a_script_reads_the_surface_and_pins_a_plan(prediction, api_as):
     assert api.get(pinned).json()["results"] == []
     assert api.get(f"{address}dose/")["Content-Type"] == "application/dicom"
     assert api.get(f"{address}goals/")["Content-Type"] == "text/csv"
+    assert api.delete(f"{PREDICTIONS}{prediction.pk}/").status_code == 204
+    assert api.get(address).status_code == 404
 
 
 def test_a_case_needs_no_plan_or_dose_and_bad_input_is_named(import_files, activate, api_as):

@@ -177,6 +177,15 @@ def test_the_optimiser_runs_once_on_a_point_and_is_compared(
     plan = api_as("viewer").get(f"/api/v1/predicted-plans/{optimisation.trial.plan_id}/").json()
     assert plan["optimised"]["figures"]["rmse_pct"] == result["rmse_pct"]
 
+    address = f"{prediction.get_absolute_url()}delete/"
+    assert address not in client_as("viewer").get(prediction.get_absolute_url()).text
+    assert client_as("viewer").post(address).status_code == 403
+    assert address in client_as("planner").get(prediction.get_absolute_url()).text
+    client_as("planner").post(address)
+    assert not (Plan.objects.exists())
+    assert not (folders.path(prediction.folder).exists())
+    assert prediction.case.optimisations.get().is_finished
+
 
 def test_a_real_patient_is_optimised_only_with_a_beam_model(
     prediction, predict, beam_model, planner, physicist, monkeypatch

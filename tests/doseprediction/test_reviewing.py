@@ -7,7 +7,7 @@ import pytest
 from apps.doseprediction import predicting
 from apps.doseprediction.models import Prediction
 from apps.doseprediction.options import Options
-from apps.doseprediction.services.predictions import prediction_start
+from apps.doseprediction.services.predictions import prediction_delete, prediction_start
 from apps.jobs.models import Job
 from apps.patients.services.deletion import case_delete
 from apps.registry.services import version_enable
@@ -15,6 +15,8 @@ from apps.viewer import folders
 from apps.viewer.models import DoseMap
 from rtqa.errors import InputError
 from tests.doseprediction.samples import clinic_model
+from tests.patients.cases import phantom_files
+from tests.patients.samples import edited
 
 
 def test_a_poor_plan_stands_out_in_a_stored_report(case, activate, predict, client_as, physicist):
@@ -38,6 +40,8 @@ def test_a_poor_plan_stands_out_in_a_stored_report(case, activate, predict, clie
     activate(clinic_model())
     assert "Outdated." in client.get(report.get_absolute_url()).text
 
+    with pytest.raises(InputError, match="has a report"):
+        prediction_delete(user=physicist, prediction=prediction)
     case_delete(user=physicist, case=case)
     assert (Prediction.objects.count(), DoseMap.objects.count()) == (0, 0)
     assert not folders.path(prediction.folder).exists()
@@ -49,12 +53,21 @@ def test_agreement_passes_only_a_new_patient_at_the_same_dose(case, activate, pr
 
     other = predict(case, prescriptions_gy={"ptv": 61}).report
     assert other.verdict == "not_checked"
-    assert "60 Gy, is not one that the prediction is for" in other.summary
+    assert "prescribes 60 Gy, but the prediction is for 61" in other.summary
 
     monkeypatch.setattr(predicting, "was_trained_on", lambda version, case: True)
     seen = predict(case).report
     assert seen.verdict == "not_checked"
     assert "in the model's training set" in seen.summary
+
+
+def test_an_imported_prediction_is_not_shown_as_the_plan(import_files, activate, predict):
+    files = phantom_files()
+    dose = edited(files["dose.dcm"], ManufacturerModelName="rtqa predicted dose")
+    activate(clinic_model())
+    prediction = predict(import_files(files | {"dose.dcm": dose}).cases.get())
+    assert (prediction.planned, prediction.report) == (None, None)
+    assert "is a prediction" in prediction.basis.warnings[-1]
 
 
 def test_a_patient_outside_the_range_is_refused_with_a_way_on(case, activate, predict, client_as):

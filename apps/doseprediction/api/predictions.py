@@ -14,7 +14,7 @@ from apps.doseprediction.api.figures import CalculatedFiguresSerializer, numbers
 from apps.doseprediction.filtersets import PredictionFilter
 from apps.doseprediction.models import Prediction
 from apps.doseprediction.options import Options
-from apps.doseprediction.services.predictions import prediction_start
+from apps.doseprediction.services.predictions import prediction_delete, prediction_start
 from apps.jobs.api import JobSerializer
 from apps.patients.models import Case
 from apps.registry.models import ModelVersion
@@ -140,6 +140,12 @@ class DosePredictionViewSet(viewsets.ReadOnlyModelViewSet):
         options = Options(**{"protocol": case.protocol_id, **given})
         job = prediction_start(user=user_of(request), case=case, version=version, options=options)
         return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(responses={204: None})
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete one that has no report. Someone else's needs a physicist."""
+        prediction_delete(user=user_of(request), prediction=self.get_object())
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(responses=ParetoSurfaceSerializer)
     @action(detail=True)

@@ -1,4 +1,4 @@
-"""Starting a prediction."""
+"""Starting a prediction, and deleting one."""
 
 from dataclasses import asdict
 
@@ -6,15 +6,18 @@ from django.db import transaction
 
 from apps.accounts.models import Role, User
 from apps.accounts.permissions import require_role
+from apps.audit.services import record
 from apps.beammodels.selectors import beam_model
 from apps.doseprediction import selectors, suggesting, tasks
+from apps.doseprediction.models import Prediction
 from apps.doseprediction.options import Options
 from apps.jobs.models import Job
 from apps.jobs.services import job_start
-from apps.optimisation.selectors import beam_models
+from apps.optimisation.selectors import beam_models, why_unusable
 from apps.patients.models import Case, Protocol
 from apps.patients.services.locking import lock_cases
 from apps.registry.models import ModelVersion
+from apps.viewer.models import DoseMap
 from rtqa.analysis.roles.assignment import assign_roles
 from rtqa.errors import InputError
 
@@ -45,12 +48,25 @@ def prediction_start(
     )
 
 
+@transaction.atomic
+def prediction_delete(*, user: User, prediction: Prediction) -> None:
+    """With its doses and pins. The plans that were optimised from it stay with the case."""
+    require_role(user, Role.PLANNER)
+    if prediction.report_id:
+        raise InputError(f"{prediction} has a report, and is deleted only with its case.")
+    if not selectors.may_delete(user, prediction):
+        require_role(user, Role.PHYSICIST)
+    lock_cases()
+    record(user=user, action="prediction.deleted", subject=prediction, case=prediction.case_id)
+    Prediction.objects.filter(pk=prediction.pk).purge()
+    if prediction.planned_map_id:
+        DoseMap.objects.filter(pk=prediction.planned_map_id).purge()
+
+
 def require_predictable(case: Case) -> None:
     """It needs structures. A CT is used if there is one, and must then be whole."""
     needed = {"structures", "ct", "slices"} if case.has("ct") else {"structures"}
-    causes = [each["sentence"] for each in case.lacking if each["part"] in needed]
-    causes += [why for part, why in case.summary()["problems"].items() if part in needed]
-    if causes:
+    if causes := why_unusable(case, needed):
         raise InputError(" ".join([f"No dose can be predicted for {case}.", *causes]))
 
 

@@ -15,9 +15,14 @@ from apps.doseprediction.filtersets import PredictionFilter
 from apps.doseprediction.forms import PredictionForm
 from apps.doseprediction.models import Plan, Prediction
 from apps.doseprediction.options import Options
-from apps.doseprediction.services.predictions import prediction_start, require_predictable
+from apps.doseprediction.services.predictions import (
+    prediction_delete,
+    prediction_start,
+    require_predictable,
+)
 from apps.doseprediction.tables import PredictionTable
 from apps.optimisation.services import synthetic_patient_start
+from apps.optimisation.structures import label_of
 from apps.patients.presenting import prescription_text
 from apps.patients.selectors import case_notices
 from apps.patients.views.base import AskedCaseMixin
@@ -28,7 +33,7 @@ from rtqa.errors import InputError
 
 class ListView(TableView):
     template_name = "doseprediction/list.html"
-    title = "Predict a dose"
+    title = "Dose prediction"
     lead = "What a plan could reach for a patient, from the contours alone."
     table_class = PredictionTable
     filterset_class = PredictionFilter
@@ -120,6 +125,7 @@ class PredictionView(PageMixin):
             "case": case,
             "again_url": again_url,
             "changes": changes,
+            "may_delete": selectors.may_delete(self.user, prediction),
         }
         if prediction.refusal:
             return render(request, "doseprediction/refused.html", context)
@@ -129,8 +135,9 @@ class PredictionView(PageMixin):
             "Change the choices": again_url,
             "The model": version.get_absolute_url(),
         }
-        roles = ", ".join(f"{role}: {name}" for role, name in basis.structures.items())
-        notes = [basis.provenance()[1], f"Structures: {roles}.", *basis.notes]
+        roles = "; ".join(f"{label_of(role)}: {name}" for role, name in basis.structures.items())
+        made = f"{prediction}, by {prediction.created_by} with {version}."
+        notes = [made, basis.provenance()[1], f"Structures: {roles}.", *basis.notes]
         notes += [
             each for each in case_notices(case, of_anatomy=True) if each not in basis.warnings
         ]
@@ -143,6 +150,15 @@ class PredictionView(PageMixin):
             "links": [{"label": label, "url": url} for label, url in links.items() if url],
         }
         return render(request, "doseprediction/explorer.html", context)
+
+
+class DeleteView(ActionView):
+    role = Role.PLANNER
+
+    def act(self, **url_arguments: Any) -> str:
+        prediction = get_object_or_404(Prediction, pk=url_arguments["pk"])
+        prediction_delete(user=self.user, prediction=prediction)
+        return prediction.case.get_absolute_url()
 
 
 class FileView(PageMixin):
