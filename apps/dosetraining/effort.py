@@ -14,8 +14,7 @@ PAPER_SIZES = {
     PaperSize.PUBLISHED: {},
 }
 # On one core, until this site has timed its own.
-_ARCS_STEP_S, _FIXED_STEP_S = 0.25, 0.4
-_PAPER_STEP_S = {PaperSize.COMPACT: 1.0, PaperSize.PUBLISHED: 60.0}
+_STEP_S = {DoseMethod.DEFAULT: 0.4, PaperSize.COMPACT: 1.5, PaperSize.PUBLISHED: 60.0}
 _READING_S, _SCORING_STEPS = 3.0, 4
 _FIRST_PLAN_S, _FURTHER_PLAN_S = 25.0, 8.0
 
@@ -43,7 +42,7 @@ class Effort:
         return roughly(self.seconds)
 
 
-def effort_of(study: Study, *, cases: int, arcs: bool) -> Effort:
+def effort_of(study: Study, *, cases: int) -> Effort:
     """The study need not be saved."""
     trainings = {
         StudyKind.TRAINING: 1,
@@ -58,13 +57,13 @@ def effort_of(study: Study, *, cases: int, arcs: bool) -> Effort:
     }[StudyKind(study.kind)]
     timed_s = _timed_step_s(study)
     steps = study.steps + tested * _SCORING_STEPS
-    seconds = cases * _READING_S + trainings * steps * (timed_s or _usual_step_s(study, arcs))
+    seconds = cases * _READING_S + trainings * steps * (timed_s or _usual_step_s(study))
     return Effort(trainings=trainings, steps=study.steps, seconds=seconds, timed_here=bool(timed_s))
 
 
-def steps_between_reports(study: Study, arcs: bool) -> int:
+def steps_between_reports(study: Study) -> int:
     """A report draws the loss, saves a checkpoint, and is where a cancelled job stops."""
-    every = round(5 / (_timed_step_s(study) or _usual_step_s(study, arcs)))
+    every = round(5 / (_timed_step_s(study) or _usual_step_s(study)))
     return max(min(every, study.steps // 10), 1)
 
 
@@ -79,10 +78,8 @@ def roughly(seconds: float) -> str:
     return "about a minute"
 
 
-def _usual_step_s(study: Study, arcs: bool) -> float:
-    if study.is_paper:
-        return _PAPER_STEP_S[PaperSize(study.paper_size)]
-    return _ARCS_STEP_S if arcs else _FIXED_STEP_S
+def _usual_step_s(study: Study) -> float:
+    return _STEP_S[PaperSize(study.paper_size) if study.is_paper else DoseMethod.DEFAULT]
 
 
 def _timed_step_s(study: Study) -> float | None:

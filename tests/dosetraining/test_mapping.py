@@ -86,6 +86,11 @@ def test_each_case_that_cannot_be_used_has_its_reason(cohort_of, client_as):
     assert "PTV_boost" not in page
 
 
+@pytest.mark.parametrize("page", ["cases/", "roles/", "names/", "rename/", "train/", "delete/"])
+def test_only_a_physicist_changes_a_cohort(cohort_of, client_as, page):
+    assert client_as("planner").post(f"/dosetraining/{cohort_of().pk}/{page}").status_code == 403
+
+
 def test_one_answer_maps_a_name_in_every_case(cohort_of, physicist, client_as):
     cases = [stored({"PTV_7000": 70, "PTV low": 56, "PTV eval": 70, "Myelon": 9}) for _ in range(2)]
     cases.append(stored({"PTV70": 70, "Spinal Cord": 9}))

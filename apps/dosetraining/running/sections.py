@@ -80,8 +80,8 @@ def notices(study: Study, material: Material) -> list[str]:
         found.append(f"Left out: {counted(len(material.left_out), 'case')}, as listed below.")
     if assumed := sum(each.assumed for each in material.samples):
         found.append(
-            f"Something was assumed in reading {counted(assumed, 'case')}, such as water for a "
-            "missing CT. The cohort's page says what."
+            f"Something was assumed or left out in reading {counted(assumed, 'case')}, such as an "
+            "organ too small for the voxels. The cohort's page says what."
         )
     return found
 

@@ -134,8 +134,7 @@ class _Work:
             self._report(document)
 
     def _training(self) -> Training:
-        study, treatment = self.study, self.material.treatment
-        every = steps_between_reports(study, treatment.is_arcs)
+        study, every = self.study, steps_between_reports(self.study)
         schedule = replace(
             PAPER_SCHEDULE if study.is_paper else default_schedule(study.steps),
             steps=study.steps,
@@ -146,7 +145,7 @@ class _Work:
         return Training(
             site=self.cohort.site,
             trained_on="",
-            treatment=treatment,
+            treatment=self.material.treatment,
             schedule=schedule,
             device=choose_device("auto"),
             progress=self.watch,

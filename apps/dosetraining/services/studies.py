@@ -27,12 +27,13 @@ def study_draft(
     if cohort.generated:
         if cohort.job and cohort.job.is_active:
             raise InputError("The cohort's patients are still being planned. Wait, or cancel that.")
-        patients, arcs = storage.planned_seeds(cohort), True
+        patients = storage.planned_seeds(cohort)
     else:
         survey = Survey(cohort)
-        patients, arcs = [row.patient for row in survey.usable], survey.treatment().is_arcs
+        survey.treatment()  # refuses a cohort that lacks something
+        patients = [row.patient for row in survey.usable]
     splits_of(study, patients)
-    return study, effort_of(study, cases=len(patients), arcs=arcs)
+    return study, effort_of(study, cases=len(patients))
 
 
 @transaction.atomic
