@@ -31,11 +31,11 @@ from rtqa.planning.cohort import make_cohort
 from rtqa.store.folders import STARTERS
 
 # Seeds and plans. Patients differ far more than priorities do, so most have only a few plans.
-PARTS = {"first": (range(48), 4), "more": (range(48, 170), 2), TEST: (range(1000, 1015), 25)}
+PARTS = {"first": (range(48), 4), "more": (range(48, 140), 2), TEST: (range(1000, 1015), 25)}
 TUNING_PATIENTS = 8
-STEPS, SIZES = 12_000, Sizes(unet=(16, 32, 64, 96), view=16)
+STEPS = 13_000
 # At its published size, the paper's model takes a minute a step on one core.
-PAPER_SIZES = PaperSizes(pixels=64, units=32, batch=6)
+PAPER_SIZES = PaperSizes(pixels=64, units=32, batch=4)
 TRAINED_ON = (
     "{count} synthetic male pelvises, planned by rtqa's own optimiser with two 6 MV arcs. "
     "These are not real patients, nor your clinic's plans."
@@ -65,7 +65,7 @@ def train(name: str, folder: Path, device: str) -> None:
         synthetic=True,
         planned_with=planned_with(PROTOCOL, demo_model()),
     )
-    sizes: Sizes | PaperSizes = SIZES
+    sizes: Sizes | PaperSizes = Sizes.suiting(PROSTATE)
     if name in BASELINES:
         sizes = PAPER_SIZES if name == "paper" else PaperSizes(blocks=0)
         training = replace(

@@ -155,7 +155,8 @@ class _Work:
 
     def _sizes(self) -> AnySizes:
         paper = PAPER_SIZES[PaperSize(self.study.paper_size)]
-        return PaperSizes(**paper) if self.study.is_paper else Sizes()
+        default = Sizes.suiting(self.material.treatment)
+        return PaperSizes(**paper) if self.study.is_paper else default
 
     def _folder(self) -> Path:
         """Another one if the cohort has changed, so that no training resumes on other data."""

@@ -187,7 +187,7 @@ def encode_arcs(anatomy: PatientAnatomy, treatment: Treatment, where: Mask) -> d
 
 
 def _box(mask: Mask) -> tuple[slice, ...]:
-    plane = mask.any(axis=0)
+    plane = np.asarray(mask.any(axis=0))
     held = mask.any(axis=(1, 2)), plane.any(axis=1), plane.any(axis=0)
     return tuple(slice(each[0], each[-1] + 1) for each in map(np.flatnonzero, held))
 

@@ -5,6 +5,7 @@ All before that depends on the anatomy alone, so each further plan costs one mat
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +22,11 @@ class Sizes:
     unet: tuple[int, ...] = (24, 48, 64, 96)
     view: int = 24
     head: int = 48
+
+    @classmethod
+    def suiting(cls, treatment: Treatment) -> Self:
+        """Arcs have a second U-Net, so both are narrower."""
+        return cls(unet=(16, 32, 64, 96), view=16) if treatment.is_arcs else cls()
 
 
 class BasisNetwork(nn.Module):

@@ -110,7 +110,8 @@ def _varied(sample: Arrays, part: str, axes: Sequence[str], random: np.random.Ge
     """Shifted against a U-Net's pooling, and now and then stretched along an axis."""
     count = len(axes)
     firsts = random.integers(2, size=count).tolist()
-    shifted = sample[part][(..., *(slice(first, None) for first in firsts))]
+    kept: Any = (..., *(slice(first, None) for first in firsts))
+    shifted = sample[part][kept]
     stretches = 1 + random.uniform(-_STRETCH, _STRETCH, count) * random.integers(2, size=count)
     shape = np.round(stretches * shifted.shape[-count:]).astype(int).tolist()
     values = torch.from_numpy(shifted.copy()).float().reshape(1, -1, *shifted.shape[-count:])
