@@ -7,6 +7,7 @@ import { figure, short } from "./text.js";
 
 const { text, layout, config } = window.rtqaCharts;
 const CLICK_PX = 5; // a pointer that moves further is turning the surface
+const REACH_PX = 14;
 const REST_MS = 200;
 const FIELD_OF_VIEW = Math.PI / 4; // Plotly's, from top to bottom
 // From the corner where every objective is worst, which a surface of trade-offs faces.
@@ -17,11 +18,9 @@ const axesOf = (plans) => Object.fromEntries([..."xyz"].map((axis, n) => [axis, 
 const cross = ([a, b, c], [x, y, z]) => [b * z - c * y, c * x - a * z, a * y - b * x];
 const unit = (vector) => vector.map((value) => value / Math.hypot(...vector));
 
-// A trace's `meta` holds the priorities that a click on each of its points chooses.
 function traces({ prediction: { anchors, facets, objectives }, plan, isExact, candidates }) {
   const points = (plans) => ({
     ...axesOf(plans),
-    meta: plans.map((each) => each.priorities),
     hoverinfo: "text",
     hovertext: plans.map((each) => {
       const lines = objectives.map(({ label, unit }, n) => text(`${label} ${figure(each.objectives[n])}${unit}`));
@@ -80,7 +79,7 @@ export async function surface(root, explorer) {
 
   const { font } = layout({ title: "", x_label: "", panels: [] });
   let camera = structuredClone(CAMERA);
-  let [frame, drawnPlan, pointedAt, pressed, timer] = [];
+  let [frame, drawnPlan, pressed, timer] = [];
 
   // Without a graphics card, drawing would hold up the DVHs. A ring follows the sliders instead.
   function placeRing() {
@@ -118,15 +117,24 @@ export async function surface(root, explorer) {
       placeRing();
     });
   }
-  const pointAt = (priorities) => chart.classList.toggle("on-point", Boolean((pointedAt = priorities)));
-  chart.on("plotly_hover", ({ points: [{ data, pointNumber }] }) => pointAt(data.meta?.[pointNumber]));
-  chart.on("plotly_unhover", () => pointAt(null));
+  // Plotly's own picking misses a point that a line of the surface crosses.
+  function nearest({ clientX, clientY }) {
+    const { left, top } = chart.getBoundingClientRect();
+    const near = [...explorer.candidates, ...explorer.prediction.anchors]
+      .filter((plan) => plan.priorities?.length)
+      .map((plan) => [Math.hypot(...minus(projected(plan.objectives, frame, camera), [clientX - left, clientY - top])), plan])
+      .filter(([apartPx]) => apartPx < REACH_PX);
+    return near.sort(([one], [other]) => one - other)[0]?.[1].priorities;
+  }
+
+  chart.addEventListener("pointermove", (event) => chart.classList.toggle("on-point", Boolean(nearest(event))));
   // Plotly's own click fires as a turn begins, and again in every frame while the button is down.
   chart.addEventListener("pointerdown", (event) => (pressed = event));
   addEventListener("pointercancel", () => (pressed = null));
   addEventListener("pointerup", ({ clientX, clientY }) => {
     const isClick = pressed?.button === 0 && Math.hypot(clientX - pressed.clientX, clientY - pressed.clientY) < CLICK_PX;
+    const priorities = isClick && nearest(pressed);
     pressed = null;
-    if (isClick && pointedAt) explorer.choose(pointedAt);
+    if (priorities) explorer.choose(priorities);
   });
 }

@@ -23,7 +23,7 @@ def test_from_the_clinics_cases_to_an_active_model_and_back(page):
     page.get_by_label("Name").fill("Our plans")
     page.get_by_label("Body site").fill("Head & neck")
     page.get_by_role("button", name="Continue").click()
-    wait_for(lambda: "Not analysed" not in page.reload().text(), seconds=120)
+    wait_for(lambda: "Add all 3" in (said := page.reload().text()) and "Not analysed" not in said)
     page.get_by_role("button", name="Add all 3").click()
     expect(page.get_by_label("Organs")).to_have_value("lung_l, spinalcord")
     page.get_by_label("Voxel (mm)").fill("10")

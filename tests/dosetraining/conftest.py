@@ -1,4 +1,3 @@
-from functools import partial
 
 import pytest
 
@@ -35,6 +34,7 @@ def cohort_of(physicist):
 
 @pytest.fixture(autouse=True)
 def tiny_networks(monkeypatch):
-    monkeypatch.setattr(studies, "Sizes", partial(studies.Sizes, unet=(8,), view=8, head=8))
+    tiny = studies.Sizes(unet=(8,), view=8, head=8)
+    monkeypatch.setattr(studies.Sizes, "suiting", lambda treatment: tiny)
     monkeypatch.setitem(PAPER_SIZES, "compact", {"pixels": 10, "blocks": 0})
     monkeypatch.setattr("rtqa.networks.dose.fitting._FALL_OFF", Schedule(steps=1))

@@ -129,7 +129,7 @@ def test_structures_are_never_guessed(planner):
     with pytest.raises(InputError, match="“Anus” must name exactly one"):
         _roles(structures, {"ptv": "ptv1", "rectum": "Anus"})
     with pytest.raises(InputError, match="two roles"):
-        _roles(structures, {"ptv": "Bladder"})
+        _roles(structures, {"ptv": "Bladder", "bladder": "Bladder"})
 
 
 @pytest.mark.parametrize("text", ["ptv=0", "ptv=nan", "liver=1", "ptv=0,5", "ptv=a", "ptv=1,ptv=2"])
