@@ -1,4 +1,3 @@
-
 import pytest
 
 from apps.dosetraining.effort import PAPER_SIZES

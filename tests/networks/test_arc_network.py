@@ -33,7 +33,8 @@ def anatomy_of(pelvis, shift_mm=0.0):
     return anatomy_on(grid, pelvis.roles, {"ptv": 70.0}, body=pelvis.body(), ct=pelvis.ct)
 
 
-def test_working_on_fewer_voxels_far_from_the_target_changes_little(starter, pelvis):
+def test_fewer_voxels_far_from_the_target_change_little(starter, pelvis, monkeypatch):
+    monkeypatch.setattr(starter.network, "treatment", replace(starter.treatment, symmetric=False))
     anatomy = anatomy_of(pelvis)
     some = anatomy.within_reach & (np.random.default_rng(0).random(anatomy.body.shape) < 0.03)
     encoded = to_tensors(encode_arcs(anatomy, starter.treatment, some), CPU)

@@ -16,9 +16,9 @@ from rtqa.networks.dose.anatomy import PatientAnatomy, Plans, Treatment
 from rtqa.networks.dose.arc_encoding import SKIN_CHANNELS, ArcPatient, Axes
 from rtqa.networks.dose.basis import POINTS_AT_ONCE, BasisNetwork, Sizes
 from rtqa.networks.dose.beams import interpolated, projected, seen_from, tent
-from rtqa.networks.dose.layout import LATTICE_AXES, VIEW_AXES, channels
+from rtqa.networks.dose.layout import LATTICE_AXES, VIEW_AXES, channels, mirrored
 from rtqa.networks.unet import Convolution, UNet, UNetShape
-from rtqa.networks.weights import Tensors
+from rtqa.networks.weights import Tensors, to_tensors
 
 _ATTENUATION_PER_MM = 0.0037  # of a 6 MV beam; the head makes up for another's
 _FLUENCES, _RAY_CHANNELS, _ANGLE_CHANNELS, _POINT_CHANNELS = 5, 12, 6, 12
@@ -53,8 +53,13 @@ class ArcNetwork(BasisNetwork):
 
     def plans_of(self, anatomy: PatientAnatomy, device: torch.device) -> Plans:
         patient = ArcPatient(anatomy, self.treatment)
-        overview = {name: each.to(device) for name, each in patient.overview().items()}
-        basis = partial(self._basis, overview, self._fields(overview))
+        arrays = {name: each.numpy() for name, each in patient.overview().items()}
+        overview = to_tensors(arrays, device)
+        features, fluences = self._fields(overview)
+        if self.treatment.symmetric:  # the mirror image gives a second guess at the fluence
+            _, others = self._fields(to_tensors(mirrored(arrays, self.treatment), device))
+            fluences = (fluences + others.flip(0, 3)) / 2
+        basis = partial(self._basis, overview, (features, fluences))
         voxels = torch.from_numpy(np.flatnonzero(anatomy.within_reach))
         build_up, voxels = self._build_up(patient.skin(voxels).to(device)), voxels.to(device)
         box = tuple(map(_widened, patient.box, anatomy.voxel_zyx_mm, (_SHARP_MM,) * 3))

@@ -42,13 +42,15 @@ def mirrored(encoded: Arrays, treatment: Treatment) -> dict[str, NDArray[Any]]:
             for k in range(size)
         ]
         order += range(len(order), channels(part, treatment))
-        found[part] = found[part].take(order, axis=_CHANNEL_AXES[part])
+        if part in found:
+            found[part] = found[part].take(order, axis=_CHANNEL_AXES[part])
+    if "points_zyx_mm" in found:
+        found["points_zyx_mm"] = found["points_zyx_mm"] * np.array([1, 1, -1], np.float32)
     if "depths_mm" in found:
         found["depths_mm"] = found["depths_mm"].take(beams, axis=1)
     return found | {
         "lattice": found["lattice"][..., ::-1],
         "views": found["views"][beams, ..., ::-1],
-        "points_zyx_mm": found["points_zyx_mm"] * np.array([1, 1, -1], np.float32),
         "lattice_x_mm": -found["lattice_x_mm"][::-1],
     }
 
