@@ -21,7 +21,7 @@ FIXED_CONSTRAINTS: dict[Role, str] = {
     "femur_r": "D0.01cc < 65%",
 }
 MOST_UNEVEN_PCT = 10.0  # the PTV's D2 - D98
-HOTTEST_PCT = 115.0  # anywhere, since the optimiser watches the dose only at the PTV's level
+HOTTEST_PCT = 115.0  # anywhere, since the optimiser watches the dose only at its samples
 _LONGEST_MACHINE_NAME = 16  # that an RT Plan has room for
 
 

@@ -19,7 +19,7 @@ from rtqa.planning.samples import Samples
 
 _SCALE_WEIGHT = 1000.0  # enough that the cost of MU cannot shrink the whole plan
 _MU_COST, _USUAL_MU_PER_GY = 10.0, 300.0  # MU bring leakage, and a plan that is hard to deliver
-_SEGMENTS_AT_ONCE = 90  # fixed, so that a plan does not depend on the number of cores
+_SEGMENTS_AT_ONCE = 90  # fixed, so that the estimate's sums do not depend on the number of cores
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

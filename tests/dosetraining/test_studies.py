@@ -115,10 +115,9 @@ def generated(inline_jobs, physicist, monkeypatch):
             raise MemoryError
         return {"seed": seed, "priorities": [list(asdict(each).values()) for each in sets]}
 
-    def ball(path):
-        with np.load(path) as file:
-            past_mm = np.sqrt(x**2 + y**2 + z**2) - 15 - file["seed"] % 10
-            priorities = file["priorities"]
+    def ball(arrays):
+        past_mm = np.sqrt(x**2 + y**2 + z**2) - 15 - arrays["seed"] % 10
+        priorities = np.array(arrays["priorities"])
         masks = {"ptv": past_mm < 0, "bladder": y < -30, "rectum": y > 30}
         grid = Grid(x_mm=axis_mm, y_mm=axis_mm, z_mm=axis_mm)
         anatomy = PatientAnatomy(grid=grid, body=x < 99, masks=masks, prescriptions_gy={"ptv": 70})
@@ -126,7 +125,7 @@ def generated(inline_jobs, physicist, monkeypatch):
         return PlannedPatient(anatomy=anatomy, doses_gy=np.float32(doses_gy), priorities=priorities)
 
     monkeypatch.setattr(generating, "plan_patient", plan)
-    monkeypatch.setattr(generating, "planned_patient", ball)
+    monkeypatch.setattr(generating, "planned_from", ball)
     monkeypatch.setattr(generating, "PROSTATE", replace(generating.PROSTATE, symmetric=False))
     settings = {"name": "Balls", "site": "balls", "patients": 10, "plans": 3}
     cohort = cohorts.cohort_create(user=physicist, source="generated", **settings)

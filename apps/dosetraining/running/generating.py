@@ -1,10 +1,5 @@
 """A cohort of synthetic patients, planned one by one with the optimiser."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import numpy as np
-
 from apps.dosetraining import storage
 from apps.dosetraining.beams import FULL_ARCS
 from apps.dosetraining.models import Cohort
@@ -13,8 +8,8 @@ from apps.jobs.runner import Run
 from rtqa.dose.demo import demo_model
 from rtqa.errors import InputError
 from rtqa.networks.dose.stored import save_patient
-from rtqa.networks.dose.synthetic import PROSTATE, PROTOCOL, planned_patient, planned_with
-from rtqa.planning.cohort import patient_path, plan_patient, sets_of
+from rtqa.networks.dose.synthetic import PROSTATE, PROTOCOL, planned_from, planned_with
+from rtqa.planning.cohort import plan_patient, sets_of
 
 
 def plan_cohort(run: Run, cohort_id: int) -> None:
@@ -28,9 +23,7 @@ def plan_cohort(run: Run, cohort_id: int) -> None:
             continue
         run.progress(done / cohort.patients, f"Planning patient {done + 1} of {cohort.patients}")
         arrays = plan_patient(seed, sets_of(seed, cohort.plans), PROTOCOL, demo_model())
-        with TemporaryDirectory() as scratch:
-            np.savez(patient_path(Path(scratch), seed), allow_pickle=False, **arrays)
-            patient = planned_patient(patient_path(Path(scratch), seed))
+        patient = planned_from(arrays)
         if not folder.exists():
             raise InputError("The cohort has been deleted.")
         save_patient(patient, path)

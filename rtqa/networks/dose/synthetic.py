@@ -1,5 +1,6 @@
 """The optimiser's cohort of synthetic pelvises, as a dose model's patients."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,19 +29,24 @@ def planned_with(protocol: Protocol, model: BeamModel) -> dict[str, Any]:
     }
 
 
-def planned_patient(path: Path, protocol: Protocol = PROTOCOL) -> PlannedPatient:
+def planned_patient(path: Path) -> PlannedPatient:
     """Of one file of a cohort."""
+    with np.load(path) as file:
+        return planned_from(file)
+
+
+def planned_from(arrays: Mapping[str, np.ndarray]) -> PlannedPatient:
+    """Of the arrays that `plan_patient` gives."""
     from rtqa.geometry.grid import Grid
     from rtqa.networks.dose.contours import anatomy_on
     from rtqa.planning.anatomy import Anatomy
     from rtqa.planning.cohort import DOSE_STEP_PCT
 
-    with np.load(path) as file:
-        grid = Grid(x_mm=file["x_mm"], y_mm=file["y_mm"], z_mm=file["z_mm"])
-        pelvis, dose_gy = Anatomy.of_seed(int(file["seed"])), protocol.prescription_gy
-        roles = {str(role): each for role, each in pelvis.roles.items()}
-        return PlannedPatient(
-            anatomy=anatomy_on(grid, roles, {"ptv": dose_gy}, body=pelvis.body(), ct=pelvis.ct),
-            doses_gy=file["dose_steps"] * np.float32(DOSE_STEP_PCT / 100 * dose_gy),
-            priorities=file["priorities"],
-        )
+    grid = Grid(x_mm=arrays["x_mm"], y_mm=arrays["y_mm"], z_mm=arrays["z_mm"])
+    pelvis, dose_gy = Anatomy.of_seed(int(arrays["seed"])), PROTOCOL.prescription_gy
+    roles = {str(role): each for role, each in pelvis.roles.items()}
+    return PlannedPatient(
+        anatomy=anatomy_on(grid, roles, {"ptv": dose_gy}, body=pelvis.body(), ct=pelvis.ct),
+        doses_gy=arrays["dose_steps"] * np.float32(DOSE_STEP_PCT / 100 * dose_gy),
+        priorities=arrays["priorities"],
+    )
